@@ -1,0 +1,1 @@
+"""Reading and writing files, one module per format. Nothing here imports Django."""

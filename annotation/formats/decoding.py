@@ -1,0 +1,126 @@
+"""Bytes to lines of text."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from annotation.formats import limits
+from annotation.formats.table import FormatError, quoted
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
+_EVIDENCE_BYTES = 4 * 1024**2
+_BLOCK_BYTES = 4096
+
+
+class TextFile:
+    """A binary file seen as text. Each call of `lines` starts again from the top."""
+
+    def __init__(self, file: BinaryIO, encoding: str | None = None) -> None:
+        self._file = file
+        self._size = file.seek(0, io.SEEK_END)
+        self._cursor = _Cursor(file)
+        self.encoding = _named(encoding) if encoding else _detected(file)
+        self.notes: list[str] = []
+        if not encoding and not self.encoding.startswith("utf"):
+            self.notes.append(
+                f"The file is not UTF-8, so it was read as {self.encoding}. "
+                "If some letters look wrong, choose another encoding."
+            )
+
+    def progress(self) -> float:
+        return min(1.0, self._cursor.position / self._size) if self._size else 1.0
+
+    def lines(self) -> Iterator[str]:
+        """Each line with its own ending, so that a line break inside a text stays as it was."""
+        self._cursor = _Cursor(self._file)
+        stream = io.TextIOWrapper(io.BufferedReader(self._cursor), self.encoding, newline="")
+        longest = limits.MAX_LINE_LENGTH
+        number = 1
+        try:
+            line = stream.readline(longest + 1).lstrip("\ufeff")
+            while line:
+                if len(line) > longest:
+                    raise FormatError(
+                        f"Line {number} is longer than the limit of {longest:,} characters. "
+                        "Put each item on a line of its own."
+                    )
+                yield line
+                number += 1
+                line = stream.readline(longest + 1)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                number += error.object[: error.start].count(b"\n")
+            raise FormatError(
+                f"Line {number} cannot be read as {self.encoding}. "
+                "Choose another encoding, or save the file again as UTF-8."
+            ) from None
+
+    def head(self) -> list[str]:
+        """Enough of the first lines to tell how the file is laid out."""
+        lines, length = [], 0
+        for line in self.lines():
+            lines.append(line)
+            length += len(line)
+            if length > 1_000_000 or (len(lines) >= 200 and line.strip()):
+                break
+        return lines
+
+
+class _Cursor(io.RawIOBase):
+    """Keeps its own place in the caller's file, which `TextIOWrapper` would otherwise close."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self.position)
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self.position += len(data)
+        return len(data)
+
+
+def _named(encoding: str) -> str:
+    try:
+        "a".encode(encoding)  # Unlike `lookup`, this refuses codecs such as base64.
+    except (LookupError, ValueError):
+        raise FormatError(
+            f"There is no encoding called {quoted(encoding)}. Try one of {', '.join(ENCODINGS)}."
+        ) from None
+    return codecs.lookup(encoding).name
+
+
+def _detected(file: BinaryIO) -> str:
+    import chardet  # Slow to load, and most processes never read a file.
+
+    evidence = _evidence(file)
+    encoding = chardet.detect(
+        evidence, max_bytes=_EVIDENCE_BYTES, prefer_superset=True, include_encodings=ENCODINGS
+    )["encoding"]
+    if encoding is None:
+        raise FormatError(
+            "The file does not seem to hold text. Save it as CSV (UTF-8) or as an Excel "
+            "workbook. If it is text, choose its encoding."
+        )
+    return codecs.lookup(encoding).name
+
+
+def _evidence(file: BinaryIO) -> bytes:
+    """The stretches of the whole file that are not plain ASCII.
+
+    chardet copies all that it is given, even a memory map. ASCII reads the same in every
+    candidate, so leaving it out keeps memory flat and still shows an accent on the last line.
+    """
+    file.seek(0)
+    evidence = bytearray()
+    while len(evidence) <= _EVIDENCE_BYTES and (block := file.read(_BLOCK_BYTES)):
+        block += file.readline(_EVIDENCE_BYTES)
+        if not block.isascii():
+            evidence += block
+    # chardet takes a file that starts with "BM" or "MZ" for an image or a program.
+    return (b"\n" if evidence[:1].isalpha() else b"") + evidence

@@ -1,0 +1,158 @@
+"""CSV and TSV, with whichever separator the file turns out to use."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.formats import limits
+from annotation.formats.decoding import TextFile
+from annotation.formats.grid import Header, Record, find_header, name_cells, name_columns
+from annotation.formats.table import BadRow, Table, bad_row
+from annotation.formats.values import to_json
+
+SEPARATORS = (",", "\t", ";", "|")
+# The csv module needs a separator even for one column. No decoded text holds a lone surrogate.
+_NO_SEPARATOR = "\ud800"
+_EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
+# Apostrophes in front are guarded too, so that `unguard` can tell ours from the text's own.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+_CHUNK_LENGTH = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    spaced: bool  # Typed by hand as "id, text": the space is part of the separator.
+    header: Header
+    head: list[Record]
+
+
+def read_delimited(source: TextFile, layout: Layout) -> Table:
+    notes = source.notes
+    names = name_columns(layout.header, layout.head, notes)
+    records = _records(source.lines(), layout.separator, layout.spaced, notes)
+    return Table(
+        format="tsv" if layout.separator == "\t" else "csv",
+        encoding=source.encoding,
+        columns=[name for name in names if name is not None],
+        rows=name_cells(records, layout.header, names, notes, layout.separator),
+        progress=source.progress,
+        notes=notes,
+    )
+
+
+def find_layout(head: list[str], usual: str = ",") -> Layout:
+    """The separator that makes the best table of a file's first lines, or else one column."""
+    if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
+        return _layout(["\n", *head[1:]], hint[1])
+    single = _layout(head, _NO_SEPARATOR)
+    layouts = [_layout(head, separator) for separator in SEPARATORS]
+    tables = [layout for layout in layouts if _is_table(layout, single)]
+    tables.sort(key=lambda t: (t.header.known, t.header.fit, t.separator == usual), reverse=True)
+    return tables[0] if tables else single
+
+
+def write_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    buffer = io.StringIO()
+    buffer.write("\ufeff")  # Without this mark Excel does not read the file as UTF-8.
+    writer = csv.writer(buffer)
+    writer.writerow(map(_guarded, columns))
+    for row in rows:
+        writer.writerow([_guarded(row.get(column)) for column in columns])
+        if buffer.tell() >= _CHUNK_LENGTH:
+            yield buffer.getvalue().encode()
+            buffer.seek(0)
+            buffer.truncate()
+    if buffer.tell():
+        yield buffer.getvalue().encode()
+
+
+def unguard(cell: str) -> str:
+    """Take off the apostrophe that `write_csv` puts before a text that starts like a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _guarded(value: Any) -> Any:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return to_json(value) if isinstance(value, (dict, list, tuple, bool)) else value
+
+
+def _layout(head: list[str], separator: str, spaced: bool = False) -> Layout:
+    records = [r for r in _records(head, separator, spaced, []) if not isinstance(r, BadRow)]
+    header = find_header(records)
+    later_names = (header.names or [])[1:]
+    if not spaced and later_names and all(name.startswith(" ") for name in later_names):
+        return _layout(head, separator, spaced=True)
+    return Layout(separator, spaced, header, records)
+
+
+def _is_table(layout: Layout, single: Layout) -> bool:
+    """Whether the separator divides columns, as opposed to standing inside texts."""
+    header = layout.header
+    if header.width < 2:
+        return False
+    if header.known:
+        return True
+    if single.header.known:
+        return False
+    later_cells = [cell for _, cells in layout.head for cell in cells[1:] if cell]
+    prose = layout.spaced or (later_cells and all(cell.startswith(" ") for cell in later_cells))
+    return not prose and header.fit >= (0.8 if header.names is None else 0.5)
+
+
+def _records(
+    lines: Iterable[str], separator: str, spaced: bool, notes: list[str]
+) -> Iterator[Record | BadRow]:
+    """Split lines into cells. A stray quote spoils its own line, and not the lines below."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_LENGTH))
+    source = iter(lines)
+    taken: list[str] = []
+    given_back: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := given_back.pop() if given_back else next(source, ""):
+            taken.append(line)
+            yield line
+
+    number, warned = 1, False
+    while True:
+        try:
+            reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
+            for cells in reader:
+                if len(taken) > 1 and not warned and _look_like_rows(taken, cells, separator):
+                    warned = True
+                    notes.append(
+                        f"Lines {number} to {number + len(taken) - 1} were read as one row, since "
+                        "double quotes enclose them, but they look like separate rows. If they "
+                        f"are, remove or close the quote on line {number}."
+                    )
+                yield number, cells
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            yield _misquoted(number, taken[0].rstrip("\r\n"), separator)
+            number += 1
+            given_back.extend(reversed(taken[1:]))
+            taken.clear()
+
+
+def _misquoted(number: int, line: str, separator: str) -> Record | BadRow:
+    # Tab-separated files and plain lists are often written with no quoting at all.
+    if separator in ("\t", _NO_SEPARATOR):
+        return number, line.split(separator)
+    reason = (
+        "A cell opens with a double quote that is not closed at the end of the cell. Close it, "
+        'and write each quote inside the text twice ("").'
+    )
+    return bad_row(number, reason, line)
+
+
+def _look_like_rows(lines: list[str], cells: list[str], separator: str) -> bool:
+    """Two stray quotes make valid CSV of the rows between them, so all we can do is warn."""
+    tight = re.compile(re.escape(separator) + r"(?! )")
+    return len(cells) > 1 and all(len(tight.findall(line)) >= len(cells) - 1 for line in lines)

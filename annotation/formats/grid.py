@@ -1,0 +1,193 @@
+"""From a grid of cells, as in a CSV file or a sheet, to named columns.
+
+People put titles above the header, leave rows empty, and leave the header out. Whatever is decided
+on less than a column name that we know is said in a note.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from annotation.formats import limits
+from annotation.formats.columns import is_known_name
+from annotation.formats.table import EMPTY, BadRow, FormatError, Row, bad_row, listed, quoted
+
+Record = tuple[int, list[str]]  # A line number and its cells.
+
+_MOST_TITLE_ROWS = 10
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # Where the table starts.
+    names: list[str] | None  # None if that line is already data.
+    known: int  # How many of the names we know.
+    width: int
+    fit: float  # The share of rows below that have that width.
+
+
+def find_header(records: Sequence[Record]) -> Header:
+    """Where the table starts among a file's first records."""
+    records = [record for record in records if _filled(record[1])]
+    if not records:
+        return Header(line=0, names=None, known=0, width=0, fit=0.0)
+    top = [cells for _, cells in records[: _MOST_TITLE_ROWS + 1]]
+    known = [sum(map(is_known_name, cells)) for cells in top]
+    start = known.index(max(known))
+    # One known word below a full row is more likely a value, such as the label "comment".
+    if known[start] == 1 and any(_filled(cells) >= _filled(top[start]) for cells in top[:start]):
+        start = 0
+    if not known[start]:
+        start = _first_below_titles(top)
+    line, first = records[start]
+    below = [cells for _, cells in records[start + 1 :]]
+    named = _is_header(first, below, known[start])
+    fit = sum(len(cells) == len(first) for cells in below) / len(below) if below else 1.0
+    return Header(line, first if named else None, known[start] if named else 0, len(first), fit)
+
+
+def name_columns(header: Header, records: Sequence[Record], notes: list[str]) -> list[str | None]:
+    """A distinct name for each position, or None for a margin that holds nothing."""
+    if not header.width:
+        raise FormatError(EMPTY)
+    if titles := [cells for line, cells in records if line < header.line and _filled(cells)]:
+        notes.append(
+            f"The table starts on line {header.line}. What stands above it was left out: "
+            f"{listed((' '.join(cells).strip() for cells in titles), 3)}."
+        )
+    if header.names is None:
+        notes.append(
+            f"Line {header.line} does not look like column names, so it was kept as a row. "
+            "If it is the header, give a column a usual name, such as “id” or “text”."
+        )
+    elif not header.known:
+        notes.append(
+            f"Line {header.line} was taken as the column names: {listed(header.names, 5)}. "
+            "If it is a row of data, add a line of names above it."
+        )
+    body = [cells for line, cells in records if line >= header.line]
+    used = {index for cells in body for index, cell in enumerate(cells) if cell.strip()}
+    limits.check_columns(sum(index < header.width for index in used))
+    names: list[str | None] = []
+    seen: set[str] = set()
+    for index, cell in enumerate(header.names or [""] * header.width):
+        if index not in used:
+            names.append(None)
+            continue
+        if "\0" in cell:
+            raise FormatError(
+                f"Line {header.line} holds NUL characters, so this may not be a text file. "
+                "Save it again as UTF-8, or choose the encoding utf-16-le."
+            )
+        name = wanted = cell.strip() or f"column {index + 1}"
+        copy = 1
+        while name in seen:
+            copy += 1
+            name = f"{wanted} ({copy})"
+        if copy > 1:
+            notes.append(f"Two columns are named {quoted(wanted)}; the later is {quoted(name)}.")
+        seen.add(name)
+        names.append(name)
+    return names
+
+
+def name_cells(
+    records: Iterable[Record | BadRow],
+    header: Header,
+    names: Sequence[str | None],
+    notes: list[str],
+    separator: str = "\t",
+) -> Iterator[Row | BadRow]:
+    """The rows of the table. `records` starts at the top of the file."""
+    columns = [name for name in names if name is not None]
+    positions = [index for index, name in enumerate(names) if name is not None]
+    margins = [index for index, name in enumerate(names) if name is None]
+    width = len(names)
+    first_line = header.line + (header.names is not None)
+    repeated = header.names if len(columns) > 1 else None  # Alone, "text" may well be a text.
+    seen: Counter[str] = Counter()
+
+    def note_once(kind: str, note: str) -> None:
+        seen[kind] += 1
+        if seen[kind] == 1:
+            notes.append(note)
+
+    for record in records:
+        if isinstance(record, BadRow):
+            if record.line >= header.line:
+                yield record
+            continue
+        line, cells = record
+        if line < first_line or not "".join(cells).strip():
+            continue
+        if cells == repeated:
+            note_once("header", f"The header comes again on line {line}; repeats were left out.")
+            continue
+        if len(cells) < width:
+            if len(cells) <= positions[-1]:
+                note_once(
+                    "short",
+                    f"Some rows, first on line {line}, have fewer cells than there are columns. "
+                    "Their last columns were left empty.",
+                )
+            cells = cells + [""] * (width - len(cells))
+        if margins or len(cells) > width:
+            stray = [cells[index] for index in margins] + cells[width:]
+            if value := next((cell for cell in stray if cell.strip()), None):
+                reason = (
+                    f"The row has more cells than there are columns: {quoted(value)} belongs to "
+                    "none. Put double quotes around a text that holds the separator, or name the "
+                    "extra column."
+                )
+                yield bad_row(line, reason, separator.join(cells))
+                continue
+            cells = [cells[index] for index in positions]
+        yield Row(line, dict(zip(columns, cells, strict=False)))
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _first_below_titles(top: list[list[str]]) -> int:
+    """A title fills one cell, and a row of several names follows it."""
+    for index, cells in enumerate(top):
+        if _filled(cells) > 1:
+            return index if all(map(_could_be_name, cells)) else 0
+    return 0
+
+
+def _could_be_name(cell: str) -> bool:
+    cell = cell.strip()
+    return not (
+        len(cell) > 40
+        or len(cell.split()) > 3
+        or cell.endswith(tuple(".!?。！？"))
+        or _NUMBER.fullmatch(cell)
+    )
+
+
+def _is_header(first: list[str], below: list[list[str]], known: int) -> bool:
+    if known > 1 or is_known_name(first[0]):
+        return True
+    values = [[row[i] for row in below if i < len(row)] for i in range(len(first))]
+    columns = [(name, cells) for name, cells in zip(first, values, strict=True) if name.strip()]
+    if any(name in cells for name, cells in columns) and first not in below:
+        return False
+    if known:
+        return True
+    if len(columns) == 1:
+        return _could_be_name(columns[0][0]) and len(columns[0][0].split()) == 1
+    shapes = [(_shape(name), {_shape(cell) for cell in cells}) for name, cells in columns]
+    # A word above numbers or dates is a name, and "r1" above "r2" and "r3" is not.
+    if any("9" not in name and cells and all("9" in c for c in cells) for name, cells in shapes):
+        return True
+    if any("9" in name and cells == {name} for name, cells in shapes):
+        return False
+    return all(map(_could_be_name, first))
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "9", cell.strip())

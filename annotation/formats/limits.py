@@ -1,0 +1,49 @@
+"""How much a file may hold. docs/formats.md states the same figures."""
+
+from annotation.formats.table import FormatError
+
+MAX_FILE_BYTES = 1024**3
+MAX_UNPACKED_BYTES = 2 * 1024**3
+# Workbooks and JSON arrays are held in memory whole, so they get less room than streamed files.
+MAX_IN_MEMORY_BYTES = 256 * 1024**2
+MAX_LINE_LENGTH = 10_000_000
+MAX_TEXT_LENGTH = 1_000_000
+MAX_ID_LENGTH = 255
+MAX_COLUMNS = 2_000
+MAX_NESTING = 20
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise FormatError(
+            f"The file is larger than the limit of {_size(MAX_FILE_BYTES)}. "
+            "Split it into smaller files."
+        )
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise FormatError(
+            f"Unpacked, the file is larger than the limit of {_size(MAX_UNPACKED_BYTES)}. "
+            "Split it into smaller files."
+        )
+
+
+def check_fits_in_memory(size: int, what: str) -> None:
+    if size > MAX_IN_MEMORY_BYTES:
+        raise FormatError(
+            f"This {what} holds more than the limit of {_size(MAX_IN_MEMORY_BYTES)}. "
+            "Save it as CSV or JSON Lines, which may be larger, or split it."
+        )
+
+
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise FormatError(
+            f"The file has {count:,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Remove the columns that you do not need."
+        )
+
+
+def _size(size: int) -> str:
+    return f"{size / 1024**3:g} GiB" if size >= 1024**3 else f"{size / 1024**2:g} MiB"

@@ -1,0 +1,66 @@
+"""What every reader returns: named columns over a stream of rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+EMPTY = "The file is empty. Choose a file that holds at least one row."
+
+
+class FormatError(ValueError):
+    """A file cannot be used. The message names the cause, the line and the mend."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    """A row that cannot be used, in a file that otherwise can."""
+
+    line: int
+    reason: str
+    raw: str
+
+
+@dataclass
+class Table:
+    """An open file. `rows` is read once; it may raise `FormatError`, and may add to `notes`."""
+
+    format: str
+    encoding: str | None
+    columns: list[str]
+    rows: Iterator[Row | BadRow]
+    progress: Callable[[], float]
+    notes: list[str] = field(default_factory=list)
+
+    def peek(self, count: int) -> list[Row]:
+        """The good rows among the next `count`, which stay in `rows` to be read."""
+        head = list(islice(self.rows, count))
+        self.rows = chain(head, self.rows)
+        return [row for row in head if isinstance(row, Row)]
+
+
+def bad_row(line: int, reason: str, raw: str) -> BadRow:
+    """A `BadRow` that a database can store, even if its fault is a character that none can."""
+    return BadRow(line, _storable(reason), _storable(raw))
+
+
+def quoted(value: object) -> str:
+    """A value from the file, cut to fit in a message."""
+    text = _storable(str(value))
+    return f"“{text}”" if len(text) <= 60 else f"“{text[:60]}…”"
+
+
+def listed(values: Iterable[object], most: int = 20) -> str:
+    names = list(values)
+    shown = ", ".join(map(quoted, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def _storable(text: str) -> str:
+    return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\u0000")

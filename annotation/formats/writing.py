@@ -1,0 +1,25 @@
+"""The one way out: rows to a stream of bytes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from annotation.formats.delimited import write_csv
+from annotation.formats.jsonl import write_jsonl
+from annotation.formats.table import FormatError, quoted
+
+WRITERS = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv; charset=utf-8",
+}
+_FUNCTIONS = {"jsonl": write_jsonl, "csv": write_csv}
+
+
+def write(
+    extension: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]
+) -> Iterator[bytes]:
+    """The file in chunks of some 64 KB. A column that a row lacks is written as null or empty."""
+    if extension not in WRITERS:
+        raise FormatError(
+            f"There is no export format {quoted(extension)}. Choose from {', '.join(WRITERS)}."
+        )
+    return _FUNCTIONS[extension](columns, rows)
