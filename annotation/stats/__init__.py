@@ -1,0 +1,1 @@
+"""Agreement, intervals and aggregation on NumPy arrays. Start at `report.build_report`."""

@@ -1,0 +1,83 @@
+"""Cohen's kappa, plain and weighted, averaged over pairs of annotators."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotation.stats.cells import sum_by
+from annotation.stats.distances import Absolute, Distance, Nominal, Squared, positions
+from annotation.stats.estimate import Estimate
+from annotation.stats.intervals import Curve, Terms, with_interval
+from annotation.stats.judgments import Floats, Judgments
+from annotation.stats.pairs import SharedItems, fewest_shared, shared_items
+from annotation.stats.tally import NO_SHARED_ITEMS, NO_VARIATION, Tally
+
+WEIGHTS = ("plain", "linear", "quadratic")
+
+
+def cohen_kappa(judgments: Judgments, weights: str = "plain", level: str = "ordinal") -> Estimate:
+    """kappa = 1 - Do/De, with De from each annotator's own label shares (Cohen 1960, 1968).
+
+    Among more than two annotators it is the mean over the pairs that share at least 20 items.
+    Linear and quadratic weights measure gaps in ranks if `level` is ordinal, else in values.
+    """
+    return cohen_kappas(judgments, [weights], level)[0]
+
+
+def cohen_kappas(judgments: Judgments, weights: Sequence[str], level: str) -> list[Estimate]:
+    """Several weightings at once, since finding the pairs is much of the work."""
+    means = [_MeanKappa(judgments, _distance(judgments, name, level)) for name in weights]
+    paired, fewest = judgments.paired(), fewest_shared(judgments)
+    if not len(paired):
+        return [Estimate.undefined(NO_SHARED_ITEMS) for _ in weights]
+    compared = np.zeros(len(judgments.item_names), dtype=bool)
+    for shared in shared_items(paired, fewest):
+        compared[shared.judgments.item[shared.left]] = True
+        for mean in means:
+            mean.add(shared)
+    if not compared.any():
+        reason = f"no pair of annotators shares {fewest} {judgments.unit_name}s"
+        return [Estimate.undefined(reason) for _ in weights]
+    n = len(np.unique(paired.units()[compared[paired.item]]))
+    return [
+        mean.estimate() if mean.pairs else Estimate.undefined(NO_VARIATION, n) for mean in means
+    ]
+
+
+class _MeanKappa:
+    """Running sums over blocks of pairs. Pairs whose kappa is undefined are left out."""
+
+    def __init__(self, judgments: Judgments, distance: Distance) -> None:
+        self.judgments, self.distance = judgments, distance
+        self.pairs, self.total = 0, 0.0
+        self.influence: Floats = np.zeros(len(judgments.item_names))
+        self.source = judgments
+        self.used = np.zeros(0, dtype=bool)
+
+    def add(self, shared: SharedItems) -> None:
+        kappa, influence = shared.kappas(self.distance)
+        defined = ~np.isnan(kappa)
+        if shared.judgments is not self.source or not len(self.used):
+            self.source, self.used = shared.judgments, np.zeros(len(shared.judgments), dtype=bool)
+        rows = defined[shared.pair]
+        self.used[shared.left[rows]] = self.used[shared.right[rows]] = True
+        self.pairs += int(defined.sum())
+        self.total += float(kappa[defined].sum())
+        self.influence += sum_by(self.source.item[shared.left], influence, len(self.influence))
+
+    def estimate(self) -> Estimate:
+        used = self.source.where(self.used)
+        tally = Tally.of(used)
+        curve = Curve.against_chance(Terms.of(tally, self.distance))
+        influence = self.influence[np.bincount(used.item, minlength=len(self.influence)) > 0]
+        value = self.total / self.pairs
+        return with_interval(value, curve, influence / self.pairs, tally.times, tally.cluster)
+
+
+def _distance(judgments: Judgments, weights: str, level: str) -> Distance:
+    if weights not in WEIGHTS:
+        raise ValueError(f"There are no “{weights}” weights. Choose from {', '.join(WEIGHTS)}.")
+    if weights == "plain":
+        return Nominal()
+    scale = positions(judgments.categories, level)
+    return Absolute(scale) if weights == "linear" else Squared(scale)

@@ -1,0 +1,54 @@
+"""Gwet's AC1 and AC2, which stay high when one label dominates."""
+
+import numpy as np
+
+from annotation.stats.cells import Cells, share
+from annotation.stats.distances import ORDERED, positions, weights_for
+from annotation.stats.estimate import Estimate
+from annotation.stats.fleiss import ratio_by_item
+from annotation.stats.intervals import Curve, count_units, with_interval
+from annotation.stats.judgments import Judgments
+from annotation.stats.tally import NO_SHARED_ITEMS, Tally
+
+ONE_LABEL = "there is only one label, so there is nothing to disagree about"
+
+
+def gwet_ac(judgments: Judgments, level: str = "nominal") -> Estimate:
+    """AC = (pa - pe) / (1 - pe), with pe = T / (q(q - 1)) * Σ π(1 - π) (Gwet 2008).
+
+    q counts the categories, used or not; within a stratum it counts those used there. T sums the
+    q² weights, each 1 - distance / largest distance. Nominal weights give AC1, the others AC2.
+    """
+    distance = weights_for(judgments.categories, level)
+    tally = Tally.of(judgments)
+    shared = tally.size >= 2
+    if not shared.any():
+        return Estimate.undefined(NO_SHARED_ITEMS)
+    n = count_units(tally.times * shared, tally.cluster)
+    largest = 1.0
+    if level in ORDERED:
+        scale = positions(judgments.categories, level)
+        largest = float(distance.between(scale.argmin()[None], scale.argmax()[None])[0])
+    if len(judgments.categories) < 2 or largest == 0:
+        return Estimate.undefined(ONE_LABEL, n)
+
+    pool, cell = tally.pool(np.ones(len(shared)))
+    options = pool.counting(np.ones(len(pool.count)))
+    if judgments.stratum is None:
+        every = np.arange(len(judgments.categories))
+        options = Cells(np.zeros_like(every), every, np.ones(len(every)))
+    q = options.total()
+    to_options = options.total(distance.sums(options)) / largest
+    factor = share(q**2 - to_options, q * (q - 1))[tally.stratum]
+    variety = pool.total(1 - pool.count)[tally.stratum]
+    shift = -2 * factor * (tally.mean(1 - pool.count[cell]) - variety)
+    observed, chance = tally.disagreement(distance) / largest, 1 - factor * variety
+    ratio, influence = ratio_by_item(tally, observed, chance, shift)
+
+    mean_chance = float(chance[shared].mean())
+    apart = observed[shared] / mean_chance
+    # The size of a disagreement between two answers picked at random from the scale.
+    at_random = float(distance.sums(options, 2).sum()) / largest**2
+    size = at_random / float(to_options.sum()) if at_random else 1.0
+    curve = Curve.of_mean(len(apart), float(apart.sum()), float(apart @ apart), size / mean_chance)
+    return with_interval(1 - ratio, curve, influence, tally.times, tally.cluster, n=n)

@@ -1,0 +1,162 @@
+"""Who gave which answer on which item: the one input of every statistic."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isfinite, isnan
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Judgments:
+    """Parallel arrays with one entry per answer, indexing the three tuples of names.
+
+    An annotator answers an item at most once, and a missing answer has no entry.
+
+    `cluster` and `stratum` have one entry per item. Items of one cluster, such as the tokens of
+    a text, are sampled together, so intervals are taken over clusters and n counts them. Chance
+    is computed within each stratum, such as the lemma of a word-sense item.
+    """
+
+    item: Ints
+    annotator: Ints
+    category: Ints
+    item_names: Sequence[Hashable]
+    annotator_names: Sequence[Hashable]
+    categories: Sequence[Hashable]
+    cluster: Ints | None = None
+    stratum: Ints | None = None
+    stratum_names: Sequence[Hashable] = ()
+    repeats: int = 0
+
+    @classmethod
+    def from_rows(
+        cls,
+        rows: Iterable[tuple[Hashable, Hashable, Hashable]],
+        categories: Sequence[Hashable] | None = None,
+        *,
+        clusters: Mapping[Any, Hashable] | None = None,
+        strata: Mapping[Any, Hashable] | None = None,
+    ) -> "Judgments":
+        """Read (item, annotator, answer) rows.
+
+        `categories` lists the possible answers, in order if they have one; by default they are
+        the answers given, sorted. None and NaN are missing answers. Of one annotator's repeated
+        answers on an item the last is kept, and `repeats` counts the rest. `clusters` and
+        `strata` map each item's name to the name of its cluster or stratum.
+        """
+        items: dict[Hashable, int] = {}
+        annotators: dict[Hashable, int] = {}
+        answers: dict[Hashable, int] = {}
+        codes: list[int] = []
+        for item_name, annotator_name, answer in rows:
+            if answer is None or (isinstance(answer, float) and isnan(answer)):
+                continue
+            codes += (
+                items.setdefault(item_name, len(items)),
+                annotators.setdefault(annotator_name, len(annotators)),
+                answers.setdefault(answer, len(answers)),
+            )
+        item, annotator, answer_code = np.array(codes, dtype=np.int64).reshape(-1, 3).T
+        ordered = tuple(sorted(answers, key=natural_order) if categories is None else categories)
+        category = _positions(answers, ordered)[answer_code]
+        kept = _last_of_each(item * len(annotators) + annotator)
+        stratum, stratum_names = _group_items(items, strata)
+        return cls(
+            item=item[kept],
+            annotator=annotator[kept],
+            category=category[kept],
+            item_names=tuple(items),
+            annotator_names=tuple(annotators),
+            categories=ordered,
+            cluster=_group_items(items, clusters)[0],
+            stratum=stratum,
+            stratum_names=stratum_names,
+            repeats=len(item) - len(kept),
+        )
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def where(self, keep: Mask | Ints) -> "Judgments":
+        """Some of the answers, under the same numbering of items, annotators and categories."""
+        return replace(
+            self, item=self.item[keep], annotator=self.annotator[keep], category=self.category[keep]
+        )
+
+    def overlap(self) -> Ints:
+        """For each answer, how many answers its item has."""
+        return np.bincount(self.item)[self.item]
+
+    def paired(self) -> "Judgments":
+        """The answers that can be compared with another."""
+        return self.where(self.overlap() >= 2)
+
+    def units(self) -> Ints:
+        """For each answer, what was sampled to get it: its cluster, or else its item."""
+        return self.item if self.cluster is None else self.cluster[self.item]
+
+    def strata(self) -> Ints:
+        """For each answer, its item's stratum."""
+        return np.zeros_like(self.item) if self.stratum is None else self.stratum[self.item]
+
+    @property
+    def unit_name(self) -> str:
+        return "item" if self.cluster is None else "text"
+
+
+def as_number(category: Any) -> float | None:
+    try:
+        number = float(category)
+    except (TypeError, ValueError):
+        return None
+    return number if isfinite(number) else None
+
+
+def natural_order(category: Hashable) -> tuple[int, float, str]:
+    """Numbers by value, even when written as text; then words; then sets by size."""
+    if isinstance(category, frozenset):
+        return (2, len(category), label_of(category))
+    number = as_number(category)
+    return (1, 0, str(category)) if number is None else (0, number, str(category))
+
+
+def label_of(category: Hashable) -> str:
+    """A category as people read it."""
+    if isinstance(category, frozenset):
+        return " + ".join(map(label_of, sorted(category, key=natural_order))) or "(none)"
+    if isinstance(category, float) and category.is_integer():
+        return str(int(category))
+    return str(category)
+
+
+def _positions(answers: Iterable[Hashable], categories: Sequence[Hashable]) -> Ints:
+    position = {category: index for index, category in enumerate(categories)}
+    if len(position) < len(categories):
+        raise ValueError("A label is listed twice.")
+    for answer in answers:
+        if answer not in position:
+            known = ", ".join(map(label_of, categories[:20]))
+            raise ValueError(f"“{label_of(answer)}” is not one of the labels: {known}.")
+    return np.array([position[answer] for answer in answers], dtype=np.int64)
+
+
+def _last_of_each(keys: Ints) -> Ints:
+    from_the_end = np.unique(keys[::-1], return_index=True)[1]
+    return np.sort(len(keys) - 1 - from_the_end)
+
+
+def _group_items(
+    items: Iterable[Hashable], group_of: Mapping[Any, Hashable] | None
+) -> tuple[Ints | None, tuple[Hashable, ...]]:
+    if group_of is None:
+        return None, ()
+    groups: dict[Hashable, int] = {}
+    codes = [groups.setdefault(group_of[item], len(groups)) for item in items]
+    return np.array(codes, dtype=np.int64), tuple(groups)
