@@ -1,10 +1,9 @@
 """Krippendorff's alpha, from per-item counts."""
 
-from annotation.stats.cells import sum_by
 from annotation.stats.distances import distance_for
 from annotation.stats.estimate import Estimate
 from annotation.stats.intervals import Curve, Terms, count_units, with_interval
-from annotation.stats.judgments import Judgments
+from annotation.stats.judgments import Ints, Judgments
 from annotation.stats.tally import NO_SHARED_ITEMS, NO_VARIATION, Tally
 
 
@@ -19,14 +18,14 @@ def krippendorff_alpha(judgments: Judgments, level: str = "nominal") -> Estimate
     if not len(paired):
         return Estimate.undefined(NO_SHARED_ITEMS)
     tally = Tally.of(paired)
-    return alpha_of(tally, Terms.of(tally, distance))
+    return alpha_of(Terms.of(tally, distance), tally.cluster)
 
 
-def alpha_of(tally: Tally, terms: Terms) -> Estimate:
+def alpha_of(terms: Terms, cluster: Ints | None) -> Estimate:
     if not terms.chance.any():
-        return Estimate.undefined(NO_VARIATION, count_units(tally.times, tally.cluster))
-    answers = sum_by(tally.stratum, tally.times * tally.size)[tally.stratum]
+        return Estimate.undefined(NO_VARIATION, count_units(terms.times, cluster))
     # Alpha draws its two chance answers without replacement.
-    value = 1 - terms.total(terms.observed) / terms.total(terms.chance * answers / (answers - 1))
+    expected = terms.total(terms.chance * terms.pooled / (terms.pooled - 1))
+    value = 1 - terms.total(terms.observed) / expected
     curve = Curve.against_chance(terms)
-    return with_interval(value, curve, terms.influence(), tally.times, tally.cluster)
+    return with_interval(value, curve, terms.influence(), terms.times, cluster)

@@ -90,3 +90,11 @@ def blocks(cost: Ints) -> Iterator[slice]:
         stop = max(start + 1, int(np.searchsorted(spent, limit, side="right")))
         yield slice(start, stop)
         start = stop
+
+
+def members_of(group: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each group that has entries, with their indices."""
+    order = np.argsort(group, kind="stable")
+    for entries in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
+        if len(entries):
+            yield int(group[entries[0]]), entries

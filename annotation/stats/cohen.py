@@ -26,13 +26,14 @@ def cohen_kappa(judgments: Judgments, weights: str = "plain", level: str = "ordi
 
 def cohen_kappas(judgments: Judgments, weights: Sequence[str], level: str) -> list[Estimate]:
     """Several weightings at once, since finding the pairs is much of the work."""
-    means = [_MeanKappa(judgments, _distance(judgments, name, level)) for name in weights]
-    paired, fewest = judgments.paired(), fewest_shared(judgments)
+    paired = judgments.paired()
+    fewest = fewest_shared(paired)
+    means = [_MeanKappa(paired, _distance(paired, name, level)) for name in weights]
     if not len(paired):
         return [Estimate.undefined(NO_SHARED_ITEMS) for _ in weights]
     compared = np.zeros(len(judgments.item_names), dtype=bool)
     for shared in shared_items(paired, fewest):
-        compared[shared.judgments.item[shared.left]] = True
+        compared[paired.item[shared.left]] = True
         for mean in means:
             mean.add(shared)
     if not compared.any():
@@ -51,22 +52,19 @@ class _MeanKappa:
         self.judgments, self.distance = judgments, distance
         self.pairs, self.total = 0, 0.0
         self.influence: Floats = np.zeros(len(judgments.item_names))
-        self.source = judgments
-        self.used = np.zeros(0, dtype=bool)
+        self.used = np.zeros(len(judgments), dtype=bool)
 
     def add(self, shared: SharedItems) -> None:
         kappa, influence = shared.kappas(self.distance)
         defined = ~np.isnan(kappa)
-        if shared.judgments is not self.source or not len(self.used):
-            self.source, self.used = shared.judgments, np.zeros(len(shared.judgments), dtype=bool)
         rows = defined[shared.pair]
         self.used[shared.left[rows]] = self.used[shared.right[rows]] = True
         self.pairs += int(defined.sum())
         self.total += float(kappa[defined].sum())
-        self.influence += sum_by(self.source.item[shared.left], influence, len(self.influence))
+        self.influence += sum_by(self.judgments.item[shared.left], influence, len(self.influence))
 
     def estimate(self) -> Estimate:
-        used = self.source.where(self.used)
+        used = self.judgments.where(self.used)
         tally = Tally.of(used)
         curve = Curve.against_chance(Terms.of(tally, self.distance))
         influence = self.influence[np.bincount(used.item, minlength=len(self.influence)) > 0]

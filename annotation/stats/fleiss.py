@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from annotation.stats.cells import share, sum_by
 from annotation.stats.distances import Nominal
 from annotation.stats.estimate import Estimate
 from annotation.stats.intervals import Curve, Terms, count_units, with_interval
@@ -42,6 +43,5 @@ def ratio_by_item(
     shared = (tally.size >= 2).astype(np.float64)
     scale = float(shared @ chance)
     ratio = float(shared @ observed) / scale
-    shared_part = np.bincount(tally.stratum, shared)[tally.stratum]
-    shared_part /= np.bincount(tally.stratum)[tally.stratum]
+    shared_part = share(sum_by(tally.stratum, shared), sum_by(tally.stratum))[tally.stratum]
     return ratio, (shared * (observed - ratio * chance) - ratio * shared_part * shift) / scale

@@ -27,8 +27,8 @@ def gwet_ac(judgments: Judgments, level: str = "nominal") -> Estimate:
     n = count_units(tally.times * shared, tally.cluster)
     largest = 1.0
     if level in ORDERED:
-        scale = positions(judgments.categories, level)
-        largest = float(distance.between(scale.argmin()[None], scale.argmax()[None])[0])
+        order = np.argsort(positions(judgments.categories, level))
+        largest = float(distance.between(order[:1], order[-1:])[0])
     if len(judgments.categories) < 2 or largest == 0:
         return Estimate.undefined(ONE_LABEL, n)
 

@@ -18,7 +18,7 @@ from dataclasses import dataclass, fields
 from math import sqrt
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import gammaincinv, stdtrit
 
 from annotation.stats.cells import share, sum_by
 from annotation.stats.distances import Distance
@@ -30,6 +30,7 @@ FEWEST_UNITS = 5
 # Unseen disagreements are taken to be as large as the seen ones plus this many by chance. It is
 # z²/2, the number of failures that Agresti and Coull (1998) add to a share.
 PSEUDO_ITEMS = 2.0
+FEW_DISAGREEMENTS = 3.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ class Terms:
     expected_if_chance: Floats
     observed_if_chance: Floats
     chance: Floats
+    # How many answers the item's stratum has.
+    pooled: Floats
 
     @classmethod
     def of(cls, tally: Tally, distance: Distance) -> "Terms":
@@ -67,6 +70,7 @@ class Terms:
             observed_if_chance=linear
             + share(2 * np.maximum(var_two - 2 * var_one, 0.0), size * (size - 1)),
             chance=chance,
+            pooled=sum_by(tally.stratum, tally.times * size)[tally.stratum],
         )
 
     def __getitem__(self, rows: slice | Ints) -> "Terms":
@@ -140,6 +144,15 @@ class Curve:
 
         return cls(mean, variance, size, size / n)
 
+    def design_effect(self, variance: float, span: float) -> float:
+        """How many times the curve's variance a coefficient has, never taken below 1.
+
+        One imagined disagreement that spans a whole cluster of `span` items is added, so that a
+        sample with none is only as sure as its number of clusters allows.
+        """
+        unseen = self.step**2
+        return max((variance + span * unseen) / (self.variance(self.ratio) + unseen), 1.0)
+
     def reach(self, spread: float) -> tuple[float, float]:
         """How far below and above the estimate θ may lie, given t² times the design effect."""
 
@@ -176,28 +189,34 @@ def with_interval(
 ) -> Estimate:
     """Put an interval round a coefficient, given how far each item moves it.
 
-    The curve gives the interval's shape, and the coefficient's own variance over whole clusters
-    scales it (a design effect, never taken below 1). One imagined disagreement that spans a whole
-    cluster is added, so that a sample with none is only as sure as its number of clusters allows.
+    The curve gives the interval's shape, and the coefficient's own variance scales it.
     """
     n = count_units(times, cluster) if n is None else n
+    effect = curve.design_effect(*unit_variance(influence, times, cluster))
+    return bounded(value, curve, n, effect, floor, "item" if cluster is None else "text")
+
+
+def unit_variance(influence: Floats, times: Floats, cluster: Ints | None) -> tuple[float, float]:
+    """A coefficient's variance when whole clusters are sampled, and their mean size."""
     if cluster is None:
-        variance, span = float(times @ influence**2), 1.0
-    else:
-        variance = float((sum_by(cluster, times * influence) ** 2).sum())
-        span = float(times.sum()) / count_units(times, cluster)
-    effect = (variance + span * curve.step**2) / (curve.variance(curve.ratio) + curve.step**2)
-    return bounded(value, curve, n, effect, floor, "items" if cluster is None else "texts")
+        return float(times @ influence**2), 1.0
+    variance = float((sum_by(cluster, times * influence) ** 2).sum())
+    return variance, float(times.sum()) / count_units(times, cluster)
 
 
 def bounded(
-    value: float, curve: Curve, n: int, effect: float, floor: float, units: str = "items"
+    value: float, curve: Curve, n: int, effect: float, floor: float, unit: str = "item"
 ) -> Estimate:
     if abs(value) < 1e-12:
         value = 0.0  # Rounding error would otherwise print as -0.00.
     if n < FEWEST_UNITS:
-        return Estimate(value, None, None, n, f"an interval needs at least {FEWEST_UNITS} {units}")
-    below, above = curve.reach(float(stdtrit(n - 1, 0.975)) ** 2 * max(effect, 1.0))
+        return Estimate(value, None, None, n, f"an interval needs at least {FEWEST_UNITS} {unit}s")
+    below, above = curve.reach(float(stdtrit(n - 1, 0.975)) ** 2 * effect)
+    seen = curve.ratio / curve.step / effect
+    if 0 < seen < FEW_DISAGREEMENTS:
+        # A score interval makes too much of one to three events; Brown, Cai and DasGupta (2001)
+        # put the one-sided Poisson bound in its place.
+        below = max(below, curve.ratio * (1 - float(gammaincinv(seen, 0.05)) / seen))
     low = max(value - above, floor) if value >= floor else value - above
     return Estimate(value, low, min(value + below, 1.0), n)
 

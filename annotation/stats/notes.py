@@ -58,7 +58,7 @@ def _repeats(judgments: Judgments) -> str | None:
 
 
 def _mean_of_pairs(judgments: Judgments, kappa: Estimate) -> str | None:
-    if kappa.value is None or fewest_shared(judgments) < FEWEST_SHARED:
+    if kappa.value is None or fewest_shared(judgments.paired()) < FEWEST_SHARED:
         return None
     return (
         f"Cohen's kappa is the mean over the pairs of annotators who share at least "

@@ -62,16 +62,16 @@ def units_per(group: Ints, units: Ints, length: int = 0) -> Ints:
 
 def shared_items(judgments: Judgments, fewest: int) -> Iterator[SharedItems]:
     """The pairs that share at least `fewest` items or texts, in blocks of whole pairs."""
-    busy = units_per(judgments.annotator, judgments.units()) >= fewest
-    judgments = judgments.where(busy[judgments.annotator])
-    people = len(judgments.annotator_names)
-    judgments = judgments.where(np.argsort(judgments.item * people + judgments.annotator))
-    later, units = followers(judgments.item), judgments.units()
-    for block in blocks(sum_by(judgments.annotator, later).astype(np.int64)):
-        mine = (judgments.annotator >= block.start) & (judgments.annotator < block.stop)
+    units = judgments.units()
+    busy = np.flatnonzero((units_per(judgments.annotator, units) >= fewest)[judgments.annotator])
+    item, annotator = judgments.item[busy], judgments.annotator[busy]
+    order = np.argsort(item * len(judgments.annotator_names) + annotator)
+    answer, annotator, later = busy[order], annotator[order], followers(item[order])
+    for block in blocks(sum_by(annotator, later).astype(np.int64)):
+        mine = (annotator >= block.start) & (annotator < block.stop)
         left, right = expand(np.flatnonzero(mine), later[mine])
-        first = judgments.annotator[left] - block.start
-        pair = combine(first, judgments.annotator[right])
+        pair = combine(annotator[left] - block.start, annotator[right])
+        left, right = answer[left], answer[right]
         shared = np.bincount(pair) if judgments.cluster is None else units_per(pair, units[left])
         kept = shared[pair] >= fewest
         if kept.any():

@@ -1,59 +1,102 @@
 """The agreement report on one question."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from annotation.stats.alpha import krippendorff_alpha
+from annotation.stats.annotators import AnnotatorAgreement, per_annotator
 from annotation.stats.cohen import cohen_kappas
 from annotation.stats.confusion import Confusion, confusion_matrix
 from annotation.stats.distances import ORDERED
 from annotation.stats.estimate import Estimate
+from annotation.stats.findings import Finding, rank_findings
 from annotation.stats.fleiss import fleiss_kappa
 from annotation.stats.gwet import gwet_ac
+from annotation.stats.heatmap import Heatmap, pairwise
 from annotation.stats.judgments import Judgments
+from annotation.stats.labels import LabelAgreement, per_label
+from annotation.stats.merges import confused_pairs
 from annotation.stats.notes import notes_on
 from annotation.stats.percent import percent_agreement
+from annotation.stats.planning import Plan, items_to_settle
+from annotation.stats.strata import StratumAgreement, per_stratum
+from annotation.stats.timeline import Timeline, Times, over_time
 from annotation.stats.verdict import Verdict, judge
 
 
 @dataclass(frozen=True)
 class Report:
+    """`items`, `annotators` and `judgments` count all that was given, compared or not.
+
+    `unit` is what each estimate's n counts: "item", or "text" when the items are tokens.
+    """
+
     items: int
     annotators: int
     judgments: int
     level: str
     target: float
+    unit: str
     coefficients: dict[str, Estimate]
     headline: Estimate
     verdict: Verdict
+    plan: Plan
+    findings: list[Finding]
     notes: list[str]
     confusion: Confusion | None
+    labels: list[LabelAgreement]
+    strata: list[StratumAgreement]
+    per_annotator: list[AnnotatorAgreement]
+    pairwise: Heatmap
+    timeline: Timeline | None
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            **asdict(self),
-            "headline": self.headline.as_json(),
-            "coefficients": {key: value.as_json() for key, value in self.coefficients.items()},
-        }
+        return to_json(self)
 
 
-def build_report(judgments: Judgments, *, level: str = "nominal", target: float = 0.8) -> Report:
-    """Raises ValueError, in words for the user, if the answers do not suit the level."""
+def build_report(
+    judgments: Judgments,
+    *,
+    level: str = "nominal",
+    target: float = 0.8,
+    times: Times | None = None,
+) -> Report:
+    """`times` maps item names to when they were labeled, for the timeline.
+
+    Raises ValueError, in words for the user, if the answers do not suit the level.
+    """
     coefficients = all_coefficients(judgments, level)
     headline = coefficients["krippendorff_alpha"]
+    labels, annotators = per_label(judgments, level), per_annotator(judgments, level)
+    timeline = over_time(judgments, times, level) if times else None
+    findings = []
+    if headline.value is not None and headline.low is not None:
+        merges = confused_pairs(judgments) if level == "nominal" else []
+        # Exact matches on one point of a scale say little about a distance-based alpha.
+        suspects = [] if level in ORDERED else labels
+        findings = rank_findings(headline.value, merges, suspects, annotators, timeline)
     return Report(
-        items=len(np.unique(judgments.item)),
-        annotators=len(np.unique(judgments.annotator)),
+        items=int(np.count_nonzero(np.bincount(judgments.item))),
+        annotators=len(annotators),
         judgments=len(judgments),
         level=level,
         target=target,
+        unit=judgments.unit_name,
         coefficients=coefficients,
         headline=headline,
         verdict=judge(headline, target, judgments.unit_name),
+        plan=items_to_settle(judgments, headline, target, level),
+        findings=findings,
         notes=notes_on(judgments, coefficients),
         confusion=confusion_matrix(judgments, level),
+        labels=labels,
+        strata=per_stratum(judgments, level),
+        per_annotator=annotators,
+        pairwise=pairwise(judgments, level),
+        timeline=timeline,
     )
 
 
@@ -70,3 +113,18 @@ def all_coefficients(judgments: Judgments, level: str = "nominal") -> dict[str, 
         "gwet_ac": gwet_ac(judgments, level),
         "percent_agreement": percent_agreement(judgments),
     }
+
+
+def to_json(value: Any) -> Any:
+    """Any result of this package as plain dicts and lists."""
+    if isinstance(value, Estimate):
+        return value.as_json()
+    if is_dataclass(value):
+        return {field.name: to_json(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: to_json(entry) for key, entry in value.items()}
+    if isinstance(value, frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, list | tuple):
+        return [to_json(entry) for entry in value]
+    return value.isoformat() if isinstance(value, date) else value

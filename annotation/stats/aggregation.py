@@ -1,0 +1,154 @@
+"""One label per item from many answers: by vote, or by weighing who gave them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation.stats.cells import Cells, combine, expand, one_per, renumber, sum_by
+from annotation.stats.judgments import Floats, Ints, Judgments
+
+METHODS = ("auto", "majority")
+PSEUDO_JUDGMENTS = 3.0
+MOST_ROUNDS = 100
+SETTLED = 1e-4
+TIE = 1e-6
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """`label` is None for a tie, and `tied` then lists the labels that share the lead.
+
+    `score` is the lead over the runner-up, in votes or in weight of evidence. It ranks items from
+    doubtful to clear and is not a probability. `votes` of the item's `answers` were for the label.
+    `against_vote` marks a label that a plain vote would not give: it tied or lost there.
+    """
+
+    item: Hashable
+    label: Hashable | None
+    score: float
+    votes: int
+    answers: int
+    tied: tuple[Hashable, ...] = ()
+    against_vote: bool = False
+
+
+def aggregate(judgments: Judgments, method: str = "auto") -> list[Consensus]:
+    """One row per answered item, in the order of `item_names`."""
+    if method not in METHODS:
+        raise ValueError(f"There is no method “{method}”. Choose from {', '.join(METHODS)}.")
+    return majority(judgments) if method == "majority" else annotator_aware(judgments)
+
+
+def majority(judgments: Judgments) -> list[Consensus]:
+    """The label with the most votes. It has a strict majority if 2 * votes > answers."""
+    items, row = renumber(judgments.item)
+    votes = Cells.of(row, judgments.category)[0]
+    return _decide(judgments, items, votes, votes.count, np.zeros(len(items)))
+
+
+def annotator_aware(judgments: Judgments) -> list[Consensus]:
+    """Dawid and Skene (1979), held back so that it does not overfit small projects.
+
+    Each row of an annotator's confusion matrix starts with three pseudo-judgments at the crowd's
+    mean accuracy, and the labels' prior stays at their share of the votes. An item's candidates
+    are the labels that somebody gave it, which keeps the model as sparse as the answers.
+    """
+    if not (judgments.overlap() >= 3).any() and len(np.unique(judgments.annotator)) <= 2:
+        # Nothing can show which of two people is right when they differ.
+        return majority(judgments)
+    items, row = renumber(judgments.item)
+    model = _Model(judgments, row)
+    belief = model.votes.count / model.votes.total()[model.votes.group]
+    for _ in range(MOST_ROUNDS):
+        evidence = model.evidence(belief)
+        odds = np.exp(evidence - _largest(model.votes, evidence)[model.votes.group])
+        belief, previous = odds / sum_by(model.votes.group, odds)[model.votes.group], belief
+        if np.abs(belief - previous).max() < SETTLED:
+            break
+    return _decide(judgments, items, model.votes, evidence, model.unvoted(belief, evidence))
+
+
+class _Model:
+    """A link joins an answer to one candidate for its item's true label."""
+
+    def __init__(self, judgments: Judgments, row: Ints) -> None:
+        self.votes, self.cell = Cells.of(row, judgments.category)
+        self.row, self.person = row, judgments.annotator
+        votes = self.votes
+        candidates = np.bincount(votes.group)
+        first = (np.cumsum(candidates) - candidates)[row]
+        self.candidate = expand(first - 1, candidates[row])[1]
+        answer = np.repeat(np.arange(len(row)), candidates[row])
+        self.right = self.candidate == self.cell[answer]
+
+        stratum = one_per(row, judgments.strata())[votes.group]
+        pool, label = Cells.of(stratum, votes.category, votes.count / votes.total()[votes.group])
+        self.prior = (pool.count / pool.total()[pool.group])[label]
+        self.rivals = np.maximum(np.bincount(pool.group) - 1, 1)[stratum]
+        # The rows and entries of the confusion matrices that are ever looked up.
+        self.truth = combine(judgments.annotator[answer], label[self.candidate])
+        self.entry = combine(self.truth, judgments.category[answer])
+        self.entry_truth = one_per(self.entry, self.truth)
+        link = one_per(self.entry, np.arange(len(self.entry)))
+        self.entry_right, self.entry_rivals = self.right[link], self.rivals[self.candidate[link]]
+        # An answer that stands alone is right by construction, which proves nothing.
+        self.checked = (votes.total() >= 2)[votes.group].astype(np.float64)
+
+    def accuracy(self, belief: Floats) -> float:
+        right = self.votes.count * self.checked
+        return float((right @ belief + 1) / (right.sum() + 2))
+
+    def evidence(self, belief: Floats) -> Floats:
+        """Per candidate, log prior plus the log likelihood of the item's answers."""
+        accuracy = self.accuracy(belief)
+        start = np.where(self.entry_right, accuracy, (1 - accuracy) / self.entry_rivals)
+        seen = sum_by(self.entry, (belief * self.checked)[self.candidate])
+        totals = sum_by(self.entry_truth, seen)[self.entry_truth]
+        confusion = (seen + PSEUDO_JUDGMENTS * start) / (totals + PSEUDO_JUDGMENTS)
+        return np.log(self.prior) + sum_by(self.candidate, np.log(confusion)[self.entry])
+
+    def unvoted(self, belief: Floats, evidence: Floats) -> Floats:
+        """Per item, a runner-up's evidence if there is none: that every answer is a slip."""
+        right = sum_by(self.person, (belief * self.checked)[self.cell])
+        answers = sum_by(self.person, self.checked[self.cell])
+        accuracy = (right + PSEUDO_JUDGMENTS * self.accuracy(belief)) / (answers + PSEUDO_JUDGMENTS)
+        odds = accuracy[self.person] * self.rivals[self.cell] / (1 - accuracy[self.person])
+        lead = np.maximum(sum_by(self.row, np.log(odds)), 0.0)
+        return _largest(self.votes, evidence) - lead
+
+
+def _largest(cells: Cells, values: Floats) -> Floats:
+    return np.maximum.reduceat(values, np.flatnonzero(np.diff(cells.group, prepend=-1)))
+
+
+def _decide(
+    judgments: Judgments, items: Ints, votes: Cells, strength: Floats, unopposed: Floats
+) -> list[Consensus]:
+    if not len(items):
+        return []
+    best = _largest(votes, strength)
+    leading = strength > best[votes.group] - TIE
+    second = _largest(votes, np.where(leading, -np.inf, strength))
+    score = best - np.where(np.isfinite(second), second, unopposed)
+    most_voted = votes.count == _largest(votes, votes.count)[votes.group]
+    wins_vote = most_voted & (np.bincount(votes.group[most_voted]) == 1)[votes.group]
+    leaders: list[list[int]] = [[] for _ in items]
+    for cell, row in zip(
+        np.flatnonzero(leading).tolist(), votes.group[leading].tolist(), strict=True
+    ):
+        leaders[row].append(cell)
+    rows = []
+    for item, cells, lead, answers in zip(
+        items.tolist(), leaders, score.tolist(), votes.total().astype(int).tolist(), strict=True
+    ):
+        name = judgments.item_names[item]
+        labels = tuple(judgments.categories[votes.category[cell]] for cell in cells)
+        count = int(votes.count[cells[0]])
+        if len(cells) > 1:
+            rows.append(Consensus(name, None, 0.0, count, answers, labels))
+        else:
+            rows.append(
+                Consensus(name, labels[0], lead, count, answers, (), not wins_vote[cells[0]])
+            )
+    return rows

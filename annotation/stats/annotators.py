@@ -1,0 +1,187 @@
+"""Each annotator against the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from annotation.stats.cells import Cells, combine, one_per, share, sum_by
+from annotation.stats.distances import Distance, Nominal, distance_for
+from annotation.stats.estimate import Estimate
+from annotation.stats.intervals import Curve, bounded
+from annotation.stats.judgments import Floats, Ints, Judgments, Mask
+from annotation.stats.significance import FALSE_ALARM
+from annotation.stats.tally import NO_VARIATION
+
+ALONE = "nobody else answered this annotator's items"
+FEWEST_TO_JUDGE = 10
+# Sums that should cancel to zero leave rounding error behind; this is relative to their size.
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class AnnotatorAgreement:
+    """`agreement` is how often another answer on the same item matches exactly.
+
+    `kappa` corrects the level's distance for chance; between two annotators it is Cohen's.
+    `alpha_without` is the headline without this person, or None if it would be undefined.
+    `stands_out` means they disagree more than their colleagues do, beyond what noise explains.
+    """
+
+    name: str
+    answers: int
+    agreement: Estimate
+    kappa: Estimate
+    alpha_without: float | None
+    stands_out: bool
+
+
+def per_annotator(judgments: Judgments, level: str = "nominal") -> list[AnnotatorAgreement]:
+    """One row per annotator with an answer, in the order of `annotator_names`."""
+    answers, paired = np.bincount(judgments.annotator), judgments.paired()
+    alone = Estimate.undefined(ALONE)
+    rows = {
+        person: AnnotatorAgreement(
+            str(judgments.annotator_names[person]), int(answers[person]), alone, alone, None, False
+        )
+        for person in np.flatnonzero(answers).tolist()
+    }
+    if len(paired):
+        peers = _Peers(paired, distance_for(judgments, level))
+        raw, kappa = peers.raw_agreement(), peers.kappa()
+        without, stands_out = peers.alpha_without().tolist(), peers.stands_out().tolist()
+        for person in raw:
+            alpha = None if np.isnan(without[person]) else without[person]
+            name, total = rows[person].name, rows[person].answers
+            rows[person] = AnnotatorAgreement(
+                name, total, raw[person], kappa[person], alpha, stands_out[person]
+            )
+    return list(rows.values())
+
+
+class _Peers:
+    """Per answer, the sums from which every annotator's figures follow in one pass."""
+
+    def __init__(self, paired: Judgments, distance: Distance) -> None:
+        self.paired, self.distance, self.person = paired, distance, paired.annotator
+        self.people = int(self.person.max()) + 1
+        self.size = paired.overlap().astype(np.float64)
+        self.cells, self.cell = Cells.of(paired.item, paired.category)
+        self.to_item = distance.sums(self.cells)[self.cell]
+        self.apart = self.to_item / (self.size - 1)
+        self.item_total = sum_by(paired.item, self.to_item)[paired.item]
+        self.stratum = paired.strata()
+        self.pool, cell = Cells.of(self.stratum, paired.category)
+        self.to_pool = distance.sums(self.pool)[cell]
+        # What one person did on one item, or on one text.
+        self.visit = np.arange(len(paired))
+        if paired.cluster is not None:
+            self.visit = combine(self.person, paired.units())
+        self.visitor = one_per(self.visit, self.person)
+        # On an item with two answers, the other one.
+        places = np.arange(len(paired))
+        self.couples = np.flatnonzero(self.size == 2)
+        self.partners = (sum_by(paired.item, places)[paired.item] - places).astype(np.int64)[
+            self.couples
+        ]
+
+    def per_person(self, values: Floats) -> Floats:
+        return sum_by(self.person, values, self.people)
+
+    def squares_per_visit(self, values: Floats) -> Floats:
+        return sum_by(self.visitor, sum_by(self.visit, values) ** 2, self.people)
+
+    def raw_agreement(self) -> dict[int, Estimate]:
+        apart = Nominal().sums(self.cells)[self.cell] / (self.size - 1)
+        return self._estimates(apart, np.ones(len(apart)), 1.0, floor=0.0)
+
+    def kappa(self) -> dict[int, Estimate]:
+        """Chance is the mean distance from the person's answers to all of the others' answers."""
+        own, cell = Cells.of(combine(self.person, self.stratum), self.paired.category)
+        to_others = self.to_pool - self.distance.sums(own)[cell]
+        to_others[to_others <= ROUNDING * self.to_pool] = 0.0
+        others = self.pool.total()[self.stratum] - own.total()[own.group[cell]]
+        squares = float(self.pool.total(self.distance.sums(self.pool, 2)).sum())
+        largest = squares / float(self.to_pool.sum()) if squares else 1.0
+        return self._estimates(self.apart, to_others / others, largest, floor=-1.0)
+
+    def _estimates(
+        self, apart: Floats, chance: Floats, largest: float, floor: float
+    ) -> dict[int, Estimate]:
+        answers, units = np.bincount(self.person), np.bincount(self.visitor)
+        total, squares, scale = map(self.per_person, (apart, apart**2, chance))
+        residual = apart - share(total, scale)[self.person] * chance
+        variance = share(self.squares_per_visit(residual), scale**2)
+        estimates = {}
+        for person in np.flatnonzero(answers).tolist():
+            count, n = int(answers[person]), int(units[person])
+            if scale[person] == 0:
+                estimates[person] = Estimate.undefined(NO_VARIATION, n)
+                continue
+            mean_chance = float(scale[person]) / count
+            curve = Curve.of_mean(
+                count,
+                float(total[person]) / mean_chance,
+                float(squares[person]) / mean_chance**2,
+                largest / mean_chance,
+            )
+            effect = curve.design_effect(float(variance[person]), count / n)
+            unit = self.paired.unit_name
+            estimates[person] = bounded(1 - curve.ratio, curve, n, effect, floor, unit)
+        return estimates
+
+    def alpha_without(self) -> Floats:
+        """Take each person's part out of alpha's sums. The ordinal distance is held as it is."""
+        before = self.item_total / (self.size - 1)
+        after = share(self.item_total - 2 * self.to_item, self.size - 2)
+        observed = self.apart.sum() - self.per_person(before - after)
+
+        # A partner who would be left alone on an item drops out too.
+        gone: Ints = np.concatenate([np.arange(len(self.person)), self.partners])
+        because = np.concatenate([self.person, self.person[self.couples]])
+        group = combine(because, self.stratum[gone])
+        removed = Cells.of(group, self.paired.category[gone])[0]
+        stratum, person = one_per(group, self.stratum[gone]), one_per(group, because)
+        pairs, answers = sum_by(self.stratum, self.to_pool), self.pool.total()
+        pairs_left = (
+            pairs[stratum]
+            - 2 * sum_by(group, self.to_pool[gone])
+            + removed.total(self.distance.sums(removed))
+        )
+        by_stratum = share(pairs, answers - 1)
+        lost = by_stratum[stratum] - share(pairs_left, answers[stratum] - removed.total() - 1)
+        expected = by_stratum.sum() - sum_by(person, lost, self.people)
+        defined = expected > ROUNDING * by_stratum.sum()
+        return np.where(defined, 1 - share(np.maximum(observed, 0.0), expected), np.nan)
+
+    def stands_out(self) -> Mask:
+        """A one-sided t test of each person's excess disagreement, corrected for their number.
+
+        The yardstick is how the others on the same item disagree among themselves, so hard items
+        are held against nobody. On an item with two answers it is how the partner disagrees with
+        third parties. Of two people who only have each other, neither can be blamed.
+        """
+        usable = self.size > 2
+        among_others = share(self.item_total - 2 * self.to_item, (self.size - 1) * (self.size - 2))
+        partner = self.person[self.partners]
+        couple = combine(self.person[self.couples], partner)
+        elsewhere = np.bincount(self.person)[partner] - np.bincount(couple)[couple]
+        together = sum_by(couple, self.apart[self.couples])[couple]
+        among_others[self.couples] = share(
+            self.per_person(self.apart)[partner] - together, elsewhere
+        )
+        usable[self.couples] = elsewhere > 0
+
+        weight = usable.astype(np.float64)
+        excess = weight * (self.apart - among_others)
+        total, answers = self.per_person(excess), self.per_person(weight)
+        units = sum_by(self.visitor, np.sign(sum_by(self.visit, weight)), self.people)
+        own = self.squares_per_visit(excess - weight * share(total, answers)[self.person])
+        # A few answers may vary little by luck, so the crowd's variance is the least assumed.
+        usual = float(self.squares_per_visit(excess).sum() / max(answers.sum(), 1))
+        yardstick = usual * share(np.bincount(couple)[couple].astype(np.float64), elsewhere)
+        variance = np.maximum(own, usual * answers)
+        variance += sum_by(self.person[self.couples], yardstick, self.people)
+        judged = (units >= FEWEST_TO_JUDGE) & (total > ROUNDING * self.per_person(self.apart))
+        tail = stdtr(np.maximum(units - 1, 1), -share(total, np.sqrt(variance)))
+        return judged & (tail < FALSE_ALARM / max(int((units >= FEWEST_TO_JUDGE).sum()), 1))

@@ -1,0 +1,94 @@
+"""What to fix first. A finding is made only when noise is an unlikely explanation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from annotation.stats.annotators import AnnotatorAgreement
+from annotation.stats.labels import LabelAgreement
+from annotation.stats.merges import Merge
+from annotation.stats.significance import side
+from annotation.stats.timeline import Timeline
+from annotation.stats.wording import decimal, percent, with_range
+
+MOST_FINDINGS = 8
+SMALLEST_EFFECT = 0.01
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`effect` is about how much alpha would rise if the matter were put right."""
+
+    kind: Literal["merge", "label", "annotator", "decline"]
+    sentence: str
+    effect: float
+    labels: list[str] = field(default_factory=list)
+    annotator: str | None = None
+
+
+def rank_findings(
+    alpha: float,
+    merges: list[Merge],
+    labels: list[LabelAgreement],
+    annotators: list[AnnotatorAgreement],
+    timeline: Timeline | None,
+) -> list[Finding]:
+    """Largest effect first. A label that is part of a confused pair is not named again."""
+    pairs = [found for found in _merges(alpha, merges) if found.effect >= SMALLEST_EFFECT]
+    explained = {label for found in pairs for label in found.labels}
+    findings = [
+        *pairs,
+        *(found for found in _weak_labels(alpha, labels) if found.labels[0] not in explained),
+        *_annotators(alpha, annotators),
+        *_decline(timeline),
+    ]
+    worthwhile = [found for found in findings if found.effect >= SMALLEST_EFFECT]
+    return sorted(worthwhile, key=lambda found: -found.effect)[:MOST_FINDINGS]
+
+
+def _merges(alpha: float, merges: list[Merge]) -> Iterator[Finding]:
+    for merge in merges:
+        first, second = merge.labels
+        sentence = (
+            f"“{first}” and “{second}” cause {percent(merge.disagreements)} of disagreements; "
+            f"merged, alpha would be {decimal(merge.alpha)}. Sharpen the line between them in the "
+            "guidelines, or merge them."
+        )
+        yield Finding("merge", sentence, merge.alpha - alpha, merge.labels)
+
+
+def _weak_labels(alpha: float, labels: list[LabelAgreement]) -> Iterator[Finding]:
+    scored = [(row, row.alpha.value) for row in labels if row.alpha.value is not None]
+    if not scored:
+        return
+    usual = sum(row.uses * value for row, value in scored) / sum(row.uses for row, _ in scored)
+    for row, value in scored:
+        if row.disagreements and side(row.alpha, usual, len(scored)) < 0:
+            sentence = (
+                f"“{row.label}” is hard to apply: its alpha is {with_range(row.alpha)}, and it is "
+                f"part of {percent(row.disagreements)} of disagreements. Give it a clearer "
+                "definition and more examples."
+            )
+            # The label's disagreements, cut to the rate of the usual label.
+            effect = (1 - alpha) * row.disagreements * (usual - value) / (1 - value)
+            yield Finding("label", sentence, effect, [row.label])
+
+
+def _annotators(alpha: float, annotators: list[AnnotatorAgreement]) -> Iterator[Finding]:
+    for row in annotators:
+        if row.stands_out and row.alpha_without is not None:
+            sentence = (
+                f"{row.name} disagrees with the others more than they do among themselves; without "
+                f"this annotator, alpha would be {decimal(row.alpha_without)}. Go through some of "
+                "their disputed items together."
+            )
+            yield Finding("annotator", sentence, row.alpha_without - alpha, annotator=row.name)
+
+
+def _decline(timeline: Timeline | None) -> Iterator[Finding]:
+    if timeline and timeline.trend.state == "down" and timeline.trend.difference.value:
+        sentence = (
+            f"Agreement is lower on the later half of the items. {timeline.trend.sentence} Check "
+            "whether the items, the team or the reading of the guidelines changed."
+        )
+        yield Finding("decline", sentence, -timeline.trend.difference.value / 2)

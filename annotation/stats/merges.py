@@ -1,0 +1,85 @@
+"""Pairs of labels that annotators cannot tell apart."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from annotation.stats.cells import Cells, share, sum_by
+from annotation.stats.distances import Nominal
+from annotation.stats.judgments import Floats, Judgments, label_of
+from annotation.stats.significance import threshold
+from annotation.stats.tally import Tally
+
+CANDIDATES = 10
+
+
+@dataclass(frozen=True)
+class Merge:
+    labels: list[str]
+    disagreements: float
+    alpha: float
+
+
+def confused_pairs(judgments: Judgments) -> list[Merge]:
+    """The pairs whose merger would raise nominal alpha by more than noise.
+
+    Merging takes the pair's part out of both Do and De, so it helps just when the pair has a
+    larger share of Do than of De. Some pair always does by luck; hence a test, corrected for the
+    number of pairs.
+    """
+    paired = judgments.paired()
+    if not len(paired):
+        return []
+    tally = Tally.of(paired)
+    pool = Cells.of(paired.strata(), paired.category)[0]
+    answers = pool.total()
+    observed = tally.size * tally.disagreement(Nominal())
+    expected = float(share(pool.total(Nominal().sums(pool)), answers - 1).sum())
+    labels = len(np.unique(pool.category))
+    needed = threshold(labels * (labels - 1) // 2)
+    merges = []
+    for a, b in _most_confused(tally):
+        own = share(_pairs_of(tally.cells, a, b), tally.size - 1)
+        by_chance = float(share(_pairs_of(pool, a, b), answers - 1).sum()) / expected
+        if by_chance > 1 - 1e-9 or _excess(tally, own, observed, by_chance) < needed:
+            continue
+        alpha = 1 - float((observed - own).sum()) / (expected * (1 - by_chance))
+        names = [label_of(judgments.categories[category]) for category in (a, b)]
+        merges.append(Merge(names, float(own.sum() / observed.sum()), alpha))
+    return merges
+
+
+def _most_confused(tally: Tally) -> list[tuple[int, int]]:
+    cells = tally.cells
+    table = Cells(cells.group[:0], cells.category[:0], cells.count[:0])
+    for left, right in cells.pairs():
+        mass = cells.count[left] * cells.count[right] / (tally.size[cells.group[left]] - 1)
+        table = Cells.of(
+            np.concatenate([table.group, cells.category[left]]),
+            np.concatenate([table.category, cells.category[right]]),
+            np.concatenate([table.count, mass]),
+        )[0]
+    top = np.argsort(-table.count, kind="stable")[:CANDIDATES]
+    return list(zip(table.group[top].tolist(), table.category[top].tolist(), strict=True))
+
+
+def _pairs_of(cells: Cells, a: int, b: int) -> Floats:
+    """Per group, the ordered pairs of answers of which one is a and the other b."""
+    groups = int(cells.group[-1]) + 1
+    first, second = (
+        sum_by(cells.group[having], cells.count[having], groups)
+        for having in (np.flatnonzero(cells.category == category) for category in (a, b))
+    )
+    return 2 * first * second
+
+
+def _excess(tally: Tally, own: Floats, observed: Floats, by_chance: float) -> float:
+    """In standard errors, how far the pair's disagreement exceeds its share by chance."""
+    if tally.cluster is not None:
+        own, observed = sum_by(tally.cluster, own), sum_by(tally.cluster, observed)
+    residual = own - by_chance * observed
+    # The seen variance guards against a few lucky cases, the binomial one against lucky sameness.
+    seen = float(residual.var()) * len(residual)
+    binomial = by_chance * (1 - by_chance) * float(observed @ observed)
+    return float(residual.sum()) / sqrt(max(seen, binomial))
