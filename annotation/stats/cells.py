@@ -32,6 +32,11 @@ class Cells:
         """Per group, the sum of `values` weighted by the counts."""
         return sum_by(self.group, self.count * values)
 
+    def first(self) -> Ints:
+        """For each cell, the first cell of its group."""
+        sizes = np.bincount(self.group)
+        return (np.cumsum(sizes) - sizes)[self.group]
+
     def pairs(self) -> Iterator[tuple[Ints, Ints]]:
         """Every two different cells of one group, once, in blocks of bounded size."""
         later = followers(self.group)

@@ -39,7 +39,7 @@ def cohen_kappas(judgments: Judgments, weights: Sequence[str], level: str) -> li
     if not compared.any():
         reason = f"no pair of annotators shares {fewest} {judgments.unit_name}s"
         return [Estimate.undefined(reason) for _ in weights]
-    n = len(np.unique(paired.units()[compared[paired.item]]))
+    n = int(np.count_nonzero(np.bincount(paired.units()[compared[paired.item]])))
     return [
         mean.estimate() if mean.pairs else Estimate.undefined(NO_VARIATION, n) for mean in means
     ]

@@ -70,7 +70,7 @@ class Absolute(Distance):
         # In order of position, the sum is the gaps between neighbours times the counts beyond.
         order = np.lexsort((x, cells.group))
         x, count = x[order], cells.count[order]
-        first = np.searchsorted(cells.group, cells.group)
+        first = cells.first()
         below, moment = np.cumsum(count) - count, np.cumsum(count * x) - count * x
         below, moment = below - below[first], moment - moment[first]
         total, total_moment = (sum_by(cells.group, v)[cells.group] for v in (count, count * x))
@@ -187,7 +187,7 @@ def _to_unit_range(x: Floats) -> Floats:
 def _even_power_sums(cells: Cells, x: Floats, power: int) -> Floats:
     """Σ count * (x - y) ** power by the binomial theorem, about each group's mean."""
     # Measuring from the group's first cell keeps a group of equal values at exactly zero.
-    x = x - x[np.searchsorted(cells.group, cells.group)]
+    x = x - x[cells.first()]
     x = x - share(cells.total(x), cells.total())[cells.group]
     result, term = np.zeros(len(x)), np.ones(len(x))
     for k in range(power + 1):

@@ -33,12 +33,23 @@ def rank_findings(
     annotators: list[AnnotatorAgreement],
     timeline: Timeline | None,
 ) -> list[Finding]:
-    """Largest effect first. A label that is part of a confused pair is not named again."""
-    pairs = [found for found in _merges(alpha, merges) if found.effect >= SMALLEST_EFFECT]
-    explained = {label for found in pairs for label in found.labels}
+    """Largest effect first.
+
+    A weak label is reported once: as half of a confused pair if that pair makes up most of its
+    disagreements, and otherwise by itself, since merging it with any one label would not cure it.
+    """
+    weak = {found.labels[0]: found for found in _weak_labels(alpha, labels)}
+    involved = {row.label: row.disagreements or 0.0 for row in labels if row.label in weak}
+    specific = [
+        merge
+        for merge in merges
+        if merge.alpha - alpha >= SMALLEST_EFFECT
+        and all(2 * merge.disagreements > involved.get(label, 0.0) for label in merge.labels)
+    ]
+    explained = {label for merge in specific for label in merge.labels}
     findings = [
-        *pairs,
-        *(found for found in _weak_labels(alpha, labels) if found.labels[0] not in explained),
+        *_merges(alpha, specific),
+        *(found for label, found in weak.items() if label not in explained),
         *_annotators(alpha, annotators),
         *_decline(timeline),
     ]

@@ -36,7 +36,7 @@ def confused_pairs(judgments: Judgments) -> list[Merge]:
     answers = pool.total()
     observed = tally.size * tally.disagreement(Nominal())
     expected = float(share(pool.total(Nominal().sums(pool)), answers - 1).sum())
-    labels = len(np.unique(pool.category))
+    labels = int(np.count_nonzero(np.bincount(pool.category)))
     needed = threshold(labels * (labels - 1) // 2)
     merges = []
     for a, b in _most_confused(tally):
