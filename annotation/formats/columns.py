@@ -14,15 +14,15 @@ NAMES: dict[str, tuple[str, ...]] = {
         "id": "id itemid textid docid documentid sentenceid tweetid reviewid commentid uid uuid",
         "target_start": "targetstart start",
         "target_end": "targetend end",
-        "lemma": "lemma",
+        "lemma": "lemma headword",
         "tokens": "tokens",
         "group": "group groupid",
         "split": "split partition subset",
         "item": "item itemid task taskid unit unitid id docid textid",
         "annotator": "annotator annotatorid worker workerid rater raterid coder coderid judge "
         "labeler labeller user userid",
-        "label": "label answer rating judgment judgement annotation category class code score "
-        "response value",
+        "label": "label labels answer answers rating judgment judgement annotation category class "
+        "code score response value",
         "sense": "sense senseid sensekey synset",
         "gloss": "gloss definition meaning",
         "example": "example examples",

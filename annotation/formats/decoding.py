@@ -14,13 +14,13 @@ _BLOCK_BYTES = 4096
 
 
 class TextFile:
-    """A binary file seen as text. Each call of `lines` starts again from the top."""
+    """A binary file seen as text. Each reading starts again from the top."""
 
     def __init__(self, file: BinaryIO, encoding: str | None = None) -> None:
         self._file = file
-        self._size = file.seek(0, io.SEEK_END)
+        self.size = file.seek(0, io.SEEK_END)
         self._cursor = _Cursor(file)
-        self.encoding = _named(encoding) if encoding else _detected(file)
+        self.encoding = encoding_named(encoding) if encoding else _detected(file)
         self.notes: list[str] = []
         if not encoding and not self.encoding.startswith("utf"):
             self.notes.append(
@@ -29,12 +29,11 @@ class TextFile:
             )
 
     def progress(self) -> float:
-        return min(1.0, self._cursor.position / self._size) if self._size else 1.0
+        return min(1.0, self._cursor.position / self.size) if self.size else 1.0
 
     def lines(self) -> Iterator[str]:
         """Each line with its own ending, so that a line break inside a text stays as it was."""
-        self._cursor = _Cursor(self._file)
-        stream = io.TextIOWrapper(io.BufferedReader(self._cursor), self.encoding, newline="")
+        stream = self._open()
         longest = limits.MAX_LINE_LENGTH
         number = 1
         try:
@@ -49,12 +48,13 @@ class TextFile:
                 number += 1
                 line = stream.readline(longest + 1)
         except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                number += error.object[: error.start].count(b"\n")
-            raise FormatError(
-                f"Line {number} cannot be read as {self.encoding}. "
-                "Choose another encoding, or save the file again as UTF-8."
-            ) from None
+            raise self._undecodable(error) from None
+
+    def read(self, length: int = -1) -> str:
+        try:
+            return self._open().read(length).lstrip("\ufeff")
+        except UnicodeError as error:
+            raise self._undecodable(error) from None
 
     def head(self) -> list[str]:
         """Enough of the first lines to tell how the file is laid out."""
@@ -65,6 +65,23 @@ class TextFile:
             if length > 1_000_000 or (len(lines) >= 200 and line.strip()):
                 break
         return lines
+
+    def _open(self) -> io.TextIOWrapper:
+        self._cursor = _Cursor(self._file)
+        return io.TextIOWrapper(io.BufferedReader(self._cursor), self.encoding, newline="")
+
+    def _undecodable(self, error: UnicodeError) -> FormatError:
+        # The error knows only its place in the last block read, so count the lines up to there.
+        after = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else 0
+        left, line = self._cursor.position - after, 1
+        self._file.seek(0)
+        while left > 0 and (block := self._file.read(min(left, 1024**2))):
+            line += block.count(b"\n")
+            left -= len(block)
+        return FormatError(
+            f"Line {line} cannot be read as {self.encoding}. "
+            "Choose another encoding, or save the file again as UTF-8."
+        )
 
 
 class _Cursor(io.RawIOBase):
@@ -85,7 +102,7 @@ class _Cursor(io.RawIOBase):
         return len(data)
 
 
-def _named(encoding: str) -> str:
+def encoding_named(encoding: str) -> str:
     try:
         "a".encode(encoding)  # Unlike `lookup`, this refuses codecs such as base64.
     except (LookupError, ValueError):

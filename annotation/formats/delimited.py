@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.formats import limits
+from annotation.formats.columns import is_known_name
 from annotation.formats.decoding import TextFile
 from annotation.formats.grid import Header, Record, find_header, name_cells, name_columns
-from annotation.formats.table import BadRow, Table, bad_row
+from annotation.formats.table import BadRow, FormatError, Table, bad_row
 from annotation.formats.values import to_json
 
 SEPARATORS = (",", "\t", ";", "|")
@@ -19,7 +20,6 @@ _NO_SEPARATOR = "\ud800"
 _EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
 # Apostrophes in front are guarded too, so that `unguard` can tell ours from the text's own.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
-_CHUNK_LENGTH = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Layout:
 
 def read_delimited(source: TextFile, layout: Layout) -> Table:
     notes = source.notes
+    if layout.separator == _NO_SEPARATOR:
+        _refuse_rows_in_one_cell(layout.head)
     names = name_columns(layout.header, layout.head, notes)
     records = _records(source.lines(), layout.separator, layout.spaced, notes)
     return Table(
@@ -62,7 +64,7 @@ def write_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterato
     writer.writerow(map(_guarded, columns))
     for row in rows:
         writer.writerow([_guarded(row.get(column)) for column in columns])
-        if buffer.tell() >= _CHUNK_LENGTH:
+        if buffer.tell() >= limits.CHUNK_SIZE:
             yield buffer.getvalue().encode()
             buffer.seek(0)
             buffer.truncate()
@@ -95,13 +97,26 @@ def _is_table(layout: Layout, single: Layout) -> bool:
     header = layout.header
     if header.width < 2:
         return False
-    if header.known:
-        return True
-    if single.header.known:
-        return False
     later_cells = [cell for _, cells in layout.head for cell in cells[1:] if cell]
     prose = layout.spaced or (later_cells and all(cell.startswith(" ") for cell in later_cells))
-    return not prose and header.fit >= (0.8 if header.names is None else 0.5)
+    if not header.known:
+        least_fit = 0.8 if header.names is None else 0.5
+        return not single.header.known and not prose and header.fit >= least_fit
+    # A text such as "value, for money" looks like a header, but the lines below it do not split.
+    split = [len(cells) > 1 for line, cells in layout.head if line > header.line and any(cells)]
+    if header.line == single.header.line and (header.known > 1 or not prose):
+        return True
+    return 2 * sum(split) > len(split)
+
+
+def _refuse_rows_in_one_cell(head: list[Record]) -> None:
+    """A spreadsheet saves a file so after opening it with the wrong separator."""
+    for line, cells in head[:1]:
+        if sum(map(is_known_name, re.split(r"[,;\t|]", "".join(cells)))) > 1:
+            raise FormatError(
+                f"Line {line} has all the column names in one cell. Split the rows into columns "
+                "(in Excel: Data, Text to Columns) and save the file again."
+            )
 
 
 def _records(
@@ -154,5 +169,6 @@ def _misquoted(number: int, line: str, separator: str) -> Record | BadRow:
 
 def _look_like_rows(lines: list[str], cells: list[str], separator: str) -> bool:
     """Two stray quotes make valid CSV of the rows between them, so all we can do is warn."""
-    tight = re.compile(re.escape(separator) + r"(?! )")
+    # Not the commas of prose, as in: he said ""1,000,"" and left.
+    tight = re.compile(re.escape(separator) + r'(?! |""\s|\d{3}\b)')
     return len(cells) > 1 and all(len(tight.findall(line)) >= len(cells) - 1 for line in lines)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from annotation.formats import limits
-from annotation.formats.columns import is_known_name
+from annotation.formats.columns import is_known_name, name_key
 from annotation.formats.table import EMPTY, BadRow, FormatError, Row, bad_row, listed, quoted
 
 Record = tuple[int, list[str]]  # A line number and its cells.
@@ -37,7 +37,8 @@ def find_header(records: Sequence[Record]) -> Header:
     known = [sum(map(is_known_name, cells)) for cells in top]
     start = known.index(max(known))
     # One known word below a full row is more likely a value, such as the label "comment".
-    if known[start] == 1 and any(_filled(cells) >= _filled(top[start]) for cells in top[:start]):
+    below_full_row = any(_filled(cells) >= _filled(top[start]) for cells in top[:start])
+    if known[start] == 1 and below_full_row and name_key("".join(top[start])) != "text":
         start = 0
     if not known[start]:
         start = _first_below_titles(top)
@@ -62,7 +63,7 @@ def name_columns(header: Header, records: Sequence[Record], notes: list[str]) ->
             f"Line {header.line} does not look like column names, so it was kept as a row. "
             "If it is the header, give a column a usual name, such as “id” or “text”."
         )
-    elif not header.known:
+    elif not header.known or (header.known == 1 and not all(map(_could_be_name, header.names))):
         notes.append(
             f"Line {header.line} was taken as the column names: {listed(header.names, 5)}. "
             "If it is a row of data, add a line of names above it."
@@ -82,6 +83,8 @@ def name_columns(header: Header, records: Sequence[Record], notes: list[str]) ->
                 "Save it again as UTF-8, or choose the encoding utf-16-le."
             )
         name = wanted = cell.strip() or f"column {index + 1}"
+        if header.names and index and not cell.strip():
+            notes.append(f"A column with no name holds values. It was called {quoted(name)}.")
         copy = 1
         while name in seen:
             copy += 1
@@ -116,11 +119,12 @@ def name_cells(
 
     for record in records:
         if isinstance(record, BadRow):
-            if record.line >= header.line:
+            # Above names that we do not know, the broken line may be the real header.
+            if record.line >= header.line or not header.known:
                 yield record
             continue
         line, cells = record
-        if line < first_line or not "".join(cells).strip():
+        if line < first_line or not (cells and (cells[0].strip() or "".join(cells).strip())):
             continue
         if cells == repeated:
             note_once("header", f"The header comes again on line {line}; repeats were left out.")
@@ -144,7 +148,8 @@ def name_cells(
                 yield bad_row(line, reason, separator.join(cells))
                 continue
             cells = [cells[index] for index in positions]
-        yield Row(line, dict(zip(columns, cells, strict=False)))
+        # The lengths were matched above, and passing `strict` is slow enough to show.
+        yield Row(line, dict(zip(columns, cells)))  # noqa: B905
 
 
 def _filled(cells: list[str]) -> int:
@@ -170,16 +175,16 @@ def _could_be_name(cell: str) -> bool:
 
 
 def _is_header(first: list[str], below: list[list[str]], known: int) -> bool:
-    if known > 1 or is_known_name(first[0]):
+    if known > 1 or name_key(first[0]) in ("text", "id", "item"):
         return True
     values = [[row[i] for row in below if i < len(row)] for i in range(len(first))]
     columns = [(name, cells) for name, cells in zip(first, values, strict=True) if name.strip()]
     if any(name in cells for name, cells in columns) and first not in below:
         return False
     if known:
-        return True
+        return not _NUMBER.fullmatch(first[0].strip())
     if len(columns) == 1:
-        return _could_be_name(columns[0][0]) and len(columns[0][0].split()) == 1
+        return _could_be_name(columns[0][0]) and not re.search(r"[\s,;]", columns[0][0].strip())
     shapes = [(_shape(name), {_shape(cell) for cell in cells}) for name, cells in columns]
     # A word above numbers or dates is a name, and "r1" above "r2" and "r3" is not.
     if any("9" not in name and cells and all("9" in c for c in cells) for name, cells in shapes):

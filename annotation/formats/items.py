@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotation.formats import limits
 from annotation.formats.columns import name_key
@@ -23,8 +22,7 @@ _SPLITS = {
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,15})(?:[.,]0+)?\s*")
 
 
-@dataclass(frozen=True, slots=True)
-class ItemRow:
+class ItemRow(NamedTuple):
     line: int
     id: str | None
     text: str
@@ -101,9 +99,11 @@ def _checked(value: Any, column: str) -> Any:
 
 
 def _scalar(cells: dict[str, Any], column: str) -> str:
-    value = _checked(cells.get(column), column)
-    if isinstance(value, str):
+    value = cells.get(column)
+    # What can be printed can be stored, and nearly every cell can. This is the import's hot path.
+    if type(value) is str and value.isprintable():
         return value
+    _checked(value, column)
     if isinstance(value, (list, dict)):
         raise CellError(
             f"The column {quoted(column)} holds a list or an object. Give it one value, "
@@ -137,7 +137,10 @@ def _fields(cells: dict[str, Any], columns: tuple[str, ...], bundles: set[str]) 
             if isinstance(bundle, dict) and not any(k != column and k in columns for k in bundle):
                 found.update(_checked(bundle, column))
                 continue
-        found[_checked(column, column)] = _checked(value, column)
+        if not (type(value) is str and value.isprintable() and column.isprintable()):
+            _checked(column, column)
+            _checked(value, column)
+        found[column] = value
     return found
 
 

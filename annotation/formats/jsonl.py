@@ -11,7 +11,6 @@ from annotation.formats.table import EMPTY, BadRow, FormatError, Row, Table, bad
 from annotation.formats.values import as_text, to_json
 
 _ROWS_THAT_NAME_COLUMNS = 1000
-_CHUNK_LENGTH = 64 * 1024
 
 
 def read_jsonl(source: TextFile) -> Table:
@@ -24,7 +23,7 @@ def write_jsonl(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Itera
         line = to_json({column: row.get(column) for column in columns})
         lines.append(line)
         length += len(line)
-        if length >= _CHUNK_LENGTH:
+        if length >= limits.CHUNK_SIZE:
             yield _chunk(lines)
             lines, length = [], 0
     if lines:

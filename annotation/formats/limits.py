@@ -10,7 +10,10 @@ MAX_LINE_LENGTH = 10_000_000
 MAX_TEXT_LENGTH = 1_000_000
 MAX_ID_LENGTH = 255
 MAX_COLUMNS = 2_000
+MAX_SHEET_CELLS = 30_000_000
 MAX_NESTING = 20
+
+CHUNK_SIZE = 64 * 1024  # How much a writer holds before it hands bytes on.
 
 
 def check_file_size(size: int) -> None:

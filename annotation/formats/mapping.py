@@ -100,12 +100,15 @@ def _by_name(table: Table, columns: list[str], role: str) -> list[str]:
 def _longest(table: Table, columns: list[str], sample: Sequence[Row]) -> str:
     """The text column, where names do not tell: the only one that is left, or that holds prose."""
     if len(columns) == 1:
+        if len(table.columns) > 1:
+            table.notes.append(f"{quoted(columns[0])} was taken as the text, as no other is left.")
         return columns[0]
     letters = {
         column: sum(
             sum(map(str.isalpha, cell[:1000]))
             for row in sample
             if isinstance(cell := row.cells.get(column), str)
+            and (" " in cell or not cell.isascii())
         )
         for column in columns
     }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 EMPTY = "The file is empty. Choose a file that holds at least one row."
 
@@ -12,8 +12,8 @@ class FormatError(ValueError):
     """A file cannot be used. The message names the cause, the line and the mend."""
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+# A named tuple is several times quicker to make than a frozen dataclass, and there are millions.
+class Row(NamedTuple):
     line: int
     cells: dict[str, Any]
 

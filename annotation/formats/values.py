@@ -3,14 +3,11 @@
 import datetime
 import json
 import math
-import re
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
 from annotation.formats import limits
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class CellError(ValueError):
@@ -59,8 +56,10 @@ def check_storable(value: Any, depth: int = 0) -> None:
     if isinstance(value, str):
         if "\0" in value:
             raise CellError("holds a NUL character, which cannot be stored. Remove it.")
-        if not value.isascii() and _UNSTORABLE.search(value):
-            raise CellError("holds half of a character, often a cut-off emoji. Remove it.")
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise CellError("holds half of a character, often a cut emoji. Remove it.") from None
     elif isinstance(value, (dict, list, tuple)):
         if depth >= limits.MAX_NESTING:
             raise CellError(f"is nested more than {limits.MAX_NESTING} levels deep. Flatten it.")

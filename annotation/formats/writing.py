@@ -4,14 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from annotation.formats.delimited import write_csv
+from annotation.formats.excel import write_xlsx
 from annotation.formats.jsonl import write_jsonl
+from annotation.formats.parquet import write_parquet
 from annotation.formats.table import FormatError, quoted
 
 WRITERS = {
     "jsonl": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
 }
-_FUNCTIONS = {"jsonl": write_jsonl, "csv": write_csv}
+_FUNCTIONS = {"jsonl": write_jsonl, "csv": write_csv, "xlsx": write_xlsx, "parquet": write_parquet}
 
 
 def write(

@@ -1,0 +1,109 @@
+"""A zip of text files: one item for each file."""
+
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import BinaryIO
+
+from annotation.formats import limits
+from annotation.formats.decoding import TextFile, encoding_named
+from annotation.formats.table import BadRow, FormatError, Row, Table, bad_row, listed, quoted
+
+# zipfile lets through whatever a damaged or locked file makes its parts raise.
+ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
+_TEXT_SUFFIXES = (".txt", ".text", ".md", "")
+
+
+def holds_workbook(file: BinaryIO) -> bool:
+    with _open(file) as archive:
+        names = set(archive.namelist())
+    if "word/document.xml" in names:
+        raise FormatError("This is a Word document. Save it as plain text, one item a line.")
+    return bool(names & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"})
+
+
+def read_zip(file: BinaryIO, encoding: str | None) -> Table:
+    encoding = encoding_named(encoding) if encoding else None
+    archive = _open(file)
+    limits.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+    members, notes = _text_files(archive)
+    paths = [_path(member) for member in members]
+    # A folder's name is often a label, so it stays out of the id unless it is needed there.
+    bare = len({path.name for path in paths}) == len(paths)
+    in_folders = len({path.parent for path in paths}) > 1
+    done = 0
+
+    def rows() -> Iterator[Row | BadRow]:
+        nonlocal done
+        for done, (member, path) in enumerate(zip(members, paths, strict=True), 1):
+            try:
+                source = TextFile(io.BytesIO(_unpack(archive, member)), encoding)
+                cells = {"id": path.name if bare else str(path), "text": source.read()}
+            except FormatError as error:
+                yield bad_row(done, f"{quoted(path)}: {error}", str(path))
+                continue
+            notes.extend(note for note in source.notes if note not in notes)
+            yield Row(done, cells | {"folder": str(path.parent)} if in_folders else cells)
+
+    columns = ["id", "text", "folder"] if in_folders else ["id", "text"]
+    return Table("zip", encoding, columns, rows(), lambda: done / len(members), notes)
+
+
+def _open(file: BinaryIO) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file)
+    except ZIP_ERRORS:
+        raise FormatError(
+            "The zip or workbook is damaged or cut off. Save it again and upload the new copy."
+        ) from None
+
+
+def _path(member: zipfile.ZipInfo) -> PurePosixPath:
+    return PurePosixPath(member.filename.replace("\\", "/"))
+
+
+def _text_files(archive: zipfile.ZipFile) -> tuple[list[zipfile.ZipInfo], list[str]]:
+    texts, others = [], []
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        path = _path(member)
+        is_folder = member.filename.endswith(("/", "\\"))
+        if is_folder or any(part.startswith((".", "__MACOSX")) for part in path.parts):
+            continue
+        if path.suffix.lower() in _TEXT_SUFFIXES:
+            texts.append(member)
+        else:
+            others.append(member.filename)
+    if not texts:
+        found = f", only {listed(others, 3)}" if others else ""
+        raise FormatError(
+            f"The zip holds no .txt files{found}. Zip one text file for each item, "
+            "or unpack it and upload the table itself."
+        )
+    return texts, [f"Files other than text were left out: {listed(others, 5)}."] if others else []
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.flag_bits & 1:
+        raise FormatError("The file has a password. Zip it again with none.")
+    if member.file_size > 4 * limits.MAX_TEXT_LENGTH:  # No encoding takes more for a character.
+        raise FormatError(
+            f"The text is longer than the limit of {limits.MAX_TEXT_LENGTH:,} characters. "
+            "Split it into several files."
+        )
+    try:
+        with archive.open(member) as packed:
+            return packed.read(member.file_size + 1)
+    except ZIP_ERRORS:
+        raise FormatError("The file is damaged. Zip it again.") from None

@@ -1,0 +1,194 @@
+"""Workbooks: reading those of Excel and LibreOffice, and writing .xlsx."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
+
+from annotation.formats import limits
+from annotation.formats.archive import ZIP_ERRORS
+from annotation.formats.grid import Record, find_header, name_cells, name_columns
+from annotation.formats.table import EMPTY, FormatError, Table, listed, quoted
+from annotation.formats.values import plain, to_json
+
+MAX_ROWS = 1_048_576
+MAX_CELL_LENGTH = 32_767
+_MAX_COLUMNS = 16_384
+_EXACT_BELOW = 10**15  # Excel keeps 15 digits of a number.
+_DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+_DAMAGED = (
+    "The workbook cannot be opened: it is damaged, has a password, or is no workbook. "
+    "Save it again as .xlsx with no password, or as CSV."
+)
+
+
+def read_excel(file: BinaryIO) -> Table:
+    notes: list[str] = []
+    _check_size(file)
+    sheet = _best_sheet(file, notes)
+    last_line, line = sheet.end[0] + 1, 0
+
+    def records() -> Iterator[Record]:
+        nonlocal line
+        warned = False
+        for line, values in enumerate(sheet.iter_rows(), 1):
+            if not warned and (long := next(filter(_is_rounded, values), None)):
+                warned = True
+                notes.append(
+                    f"Row {line} stores {_text(long)} as a number, and Excel keeps only 15 digits "
+                    "of one. If it is an id, its last digits may be wrong: format the column as "
+                    "Text and paste the ids in again."
+                )
+            cells = [_text(value) for value in values]
+            if any(cells):
+                yield line, cells
+
+    stream = records()
+    head = list(islice(stream, 200))
+    header = find_header(head)
+    names = name_columns(header, head, notes)
+    columns = [name for name in names if name is not None]
+    rows = name_cells(chain(head, stream), header, names, notes)
+    return Table("excel", None, columns, rows, lambda: min(1.0, line / last_line), notes)
+
+
+def write_xlsx(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    """Builds the workbook on disk at once, so that a limit is met before any byte is sent."""
+    import xlsxwriter
+
+    if len(columns) > _MAX_COLUMNS:
+        raise FormatError(f"Excel holds {_MAX_COLUMNS:,} columns at most. Export as CSV instead.")
+    folder = TemporaryDirectory()
+    path = Path(folder.name, "export.xlsx")
+    options = {"constant_memory": True, "tmpdir": folder.name, "use_zip64": True}
+    try:
+        with xlsxwriter.Workbook(path, options) as workbook:
+            sheet = workbook.add_worksheet()
+            sheet.freeze_panes(1, 0)
+            # Formatted as Text, a cell that starts with "=" stays text even after it is edited.
+            text = workbook.add_format({"num_format": "@"})
+            for index, row in enumerate(chain([{name: name for name in columns}], rows)):
+                if index >= MAX_ROWS:
+                    raise FormatError(
+                        f"Excel holds {MAX_ROWS - 1:,} rows at most, and this export has more. "
+                        "Export as CSV, JSON Lines or Parquet instead."
+                    )
+                for position, column in enumerate(columns):
+                    value = _cell(row.get(column), index + 1, column)
+                    if isinstance(value, str):
+                        sheet.write_string(index, position, value, text)
+                    elif value is not None:
+                        sheet.write(index, position, value)
+    except BaseException:
+        folder.cleanup()
+        raise
+    return _chunks(path, folder)
+
+
+def _chunks(path: Path, folder: TemporaryDirectory[str]) -> Iterator[bytes]:
+    with folder, path.open("rb") as file:
+        while chunk := file.read(limits.CHUNK_SIZE):
+            yield chunk
+
+
+def _cell(value: Any, row: int, column: str) -> str | float | None:
+    if value is None or isinstance(value, float):
+        return value
+    if isinstance(value, int):
+        return value if abs(value) < _EXACT_BELOW else str(value)
+    if not isinstance(value, str):
+        value = to_json(value) if isinstance(value, (dict, list, tuple)) else plain(value)
+    # Excel counts UTF-16 units, so an emoji is two.
+    if len(value) > MAX_CELL_LENGTH // 2 and len(value.encode("utf-16-le")) > 2 * MAX_CELL_LENGTH:
+        raise FormatError(
+            f"{quoted(column)} in row {row} is longer than the {MAX_CELL_LENGTH:,} characters that "
+            "an Excel cell holds. Export as CSV, JSON Lines or Parquet instead."
+        )
+    return value
+
+
+def _check_size(file: BinaryIO) -> None:
+    """calamine holds a sheet as one full rectangle, so a small file can need much memory."""
+    limits.check_fits_in_memory(file.seek(0, 2), "workbook")
+    if not zipfile.is_zipfile(file):
+        return
+    try:
+        with zipfile.ZipFile(file) as archive:
+            parts = archive.infolist()
+            limits.check_fits_in_memory(sum(part.file_size for part in parts), "workbook")
+            for part in parts:
+                if part.filename.startswith("xl/worksheets/"):
+                    with archive.open(part) as sheet:
+                        _check_corner(sheet.read(4096))
+    except FormatError:
+        raise
+    except ZIP_ERRORS:
+        raise FormatError(_DAMAGED) from None
+
+
+def _check_corner(sheet_start: bytes) -> None:
+    if match := _DIMENSION.search(sheet_start):
+        letters, height = match[1], int(match[2])
+        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+        if width * height > limits.MAX_SHEET_CELLS:
+            raise FormatError(
+                f"A sheet reaches to cell {letters.decode()}{height}, which makes more than the "
+                f"limit of {limits.MAX_SHEET_CELLS:,} cells. Delete the rows and columns beyond "
+                "your table, or save it as CSV."
+            )
+
+
+def _best_sheet(file: BinaryIO, notes: list[str]) -> Any:
+    """The first sheet with column names that we know, or else the first that holds anything."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    file.seek(0)
+    try:
+        with CalamineWorkbook.from_filelike(file) as workbook:
+            names = [
+                sheet.name
+                for sheet in workbook.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible
+                and sheet.typ == SheetTypeEnum.WorkSheet
+            ]
+            sheet = None
+            for other in map(workbook.get_sheet_by_name, names):
+                if other.end and _has_known_header(other):
+                    sheet = other
+                    break
+                if other.end and sheet is None:
+                    sheet = other
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # A panic in calamine's Rust code arrives as a bare BaseException.
+        raise FormatError(_DAMAGED) from None
+    if sheet is None:
+        raise FormatError(EMPTY)
+    if others := [name for name in names if name != sheet.name]:
+        notes.append(
+            f"Only the sheet {quoted(sheet.name)} was read, not {listed(others)}. "
+            "To read another, save it as a workbook of its own."
+        )
+    return sheet
+
+
+def _has_known_header(sheet: Any) -> bool:
+    top = enumerate(islice(sheet.iter_rows(), 50), 1)
+    return find_header([(line, list(map(_text, values))) for line, values in top]).known > 0
+
+
+def _is_rounded(value: Any) -> bool:
+    return isinstance(value, (int, float)) and abs(value) >= _EXACT_BELOW
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    return str(value) if isinstance(value, int) else plain(value)

@@ -1,0 +1,259 @@
+"""Who gave which label to which item, from a long file or a wide one.
+
+A long file has a row for each judgment. A wide one has a row for each item and a column for each
+annotator. A wrong guess here would give a wrong statistic, so doubt stops the reading.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from annotation.formats.columns import candidates, find_column, name_key
+from annotation.formats.labels import is_number, join_spellings, label_key, label_numbers
+from annotation.formats.table import BadRow, FormatError, Row, Table, listed, quoted
+from annotation.formats.values import CellError, as_text, check_storable, nested
+
+__all__ = ["Judgments", "label_numbers", "read_judgments"]
+
+_Cell = tuple[int, Any, Any, Any]  # A line, and the item, annotator and label as they stand there.
+
+_NOT_ANNOTATORS = ("text", "id", "item", "split", "group", "lemma")
+_ABOUT_THE_ITEM = {"gold", "truth", "majority", "consensus", "note", "notes", "comments", "remarks"}
+_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
+_OFTEN_MISSING = {"na", "n/a", "#n/a", "nan", "null", "-", "."}
+_UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
+_HOW_TO_NAME = (
+    "Name the columns item, annotator and label, or give each annotator a column beside one "
+    "named item."
+)
+
+
+@dataclass(frozen=True)
+class Judgments:
+    rows: list[tuple[str, str, str]]  # (item, annotator, label), each item and annotator once.
+    notes: list[str]
+    layout: Literal["long", "wide"]
+
+
+def read_judgments(
+    table: Table,
+    *,
+    item: str | None = None,
+    annotator: str | None = None,
+    label: str | None = None,
+    annotators: Sequence[str] = (),
+    question: str | None = None,
+    missing: Collection[str] = (),
+) -> Judgments:
+    """Columns that are not named are guessed. `notes` includes the table's own.
+
+    `annotators` names the columns of a wide file. `question` picks one answer where a label is an
+    object, as in our annotations export. `missing` lists labels that mean no answer, as blank does.
+    """
+    given = {
+        role: find_column(table.columns, name)
+        for role, name in (("item", item), ("annotator", annotator), ("label", label))
+        if name
+    }
+    notes: list[str] = []
+    is_long = not annotators and bool(annotator or label or candidates(table.columns, "annotator"))
+    if is_long:
+        cells = _long(table, given, notes)
+    else:
+        named = [find_column(table.columns, name) for name in annotators]
+        cells = _wide(table, given.get("item"), named, notes)
+    rows = _settle(cells, question, {label_key(word) for word in missing}, notes)
+    if not rows:
+        raise FormatError("The file holds no judgments. Fill in at least one label.")
+    return Judgments(rows, [*table.notes, *notes], "long" if is_long else "wide")
+
+
+def _rows(table: Table) -> Iterator[Row]:
+    for row in table.rows:
+        if isinstance(row, BadRow):
+            raise FormatError(f"Line {row.line}: {row.reason}")
+        yield row
+
+
+def _long(table: Table, given: dict[str, str], notes: list[str]) -> Iterator[_Cell]:
+    chosen = dict(given)
+    roles = ("annotator", "label", "item")
+    for role in roles:
+        found = candidates((c for c in table.columns if c not in chosen.values()), role)
+        # Beside a column such as "task", a bare "id" numbers the judgments.
+        found = [column for column in found if name_key(column) != "id"] or found
+        if role not in chosen and len(found) > 1:
+            raise FormatError(f"The {role} could be in any of {listed(found)}. Choose one.")
+        if role not in chosen and found:
+            chosen[role] = found[0]
+    for role in roles:
+        if role not in chosen:
+            free = [column for column in table.columns if column not in chosen.values()]
+            if len(free) != 1 or len(chosen) != 2:
+                raise FormatError(
+                    f"It is not clear which column holds the {role}: {listed(table.columns)}. "
+                    f"{_HOW_TO_NAME}"
+                )
+            chosen[role] = free[0]
+            notes.append(f"The column {quoted(free[0])} was taken as the {role}.")
+    if unused := [column for column in table.columns if column not in chosen.values()]:
+        notes.append(f"These columns were not used: {listed(unused)}.")
+    item, annotator, label = chosen["item"], chosen["annotator"], chosen["label"]
+    return (
+        (line, cells.get(item), cells.get(annotator), cells.get(label))
+        for line, cells in _rows(table)
+    )
+
+
+def _wide(table: Table, item: str | None, people: list[str], notes: list[str]) -> Iterator[_Cell]:
+    columns = table.columns
+    if not people and all(map(_UNNAMED.fullmatch, columns)):
+        raise FormatError(f"The file has no line of column names. {_HOW_TO_NAME}")
+    rows = list(_rows(table))
+    if table.format in ("jsonl", "json"):  # An annotator may first appear far down.
+        columns = list({key: None for row in rows for key in row.cells})
+    item = item or _item_column([c for c in columns if c not in people], rows, notes)
+    if item and rows and name_key(as_text(rows[-1].cells.get(item))).rstrip(":") in _SUMMARIES:
+        notes.append(f"Line {rows.pop().line} sums up the rows above it, so it was left out.")
+    if not people:
+        people = _annotator_columns([column for column in columns if column != item], rows, notes)
+        if item and 4 * len({as_text(row.cells.get(item)) for row in rows}) < 3 * len(rows):
+            raise FormatError(
+                f"Items repeat in {quoted(item)}, as if each row were one judgment, but no column "
+                f"is named annotator. {_HOW_TO_NAME}"
+            )
+    notes.append(f"Each of these columns was read as one annotator: {listed(people)}.")
+    for number, row in enumerate(rows, 1):
+        name = row.cells.get(item) if item else str(number)
+        for person in people:
+            yield row.line, name, person, row.cells.get(person)
+
+
+def _item_column(columns: list[str], rows: list[Row], notes: list[str]) -> str | None:
+    if named := candidates(columns, "item") or candidates(columns, "text"):
+        return named[0]
+    if not columns:
+        return None
+    first = [label_key(as_text(row.cells.get(columns[0]))) for row in rows]
+    others = set().union(*(_labels(rows, column) for column in columns[1:]))
+    counted = len(first) > 2 and first in (
+        [str(number) for number in range(start, start + len(first))] for start in (0, 1)
+    )
+    apart = not set(first) & others and not all(map(is_number, {*first, *others} - {""}))
+    rising = len(set(first)) == len(first) > len(others) and all(map(str.isdecimal, first))
+    if counted or apart or rising or _UNNAMED.fullmatch(columns[0]):
+        notes.append(f"The column {quoted(columns[0])} was taken as the item.")
+        return columns[0]
+    notes.append("No column is named item, so each row was taken as one item.")
+    return None
+
+
+def _annotator_columns(columns: list[str], rows: list[Row], notes: list[str]) -> list[str]:
+    # One column at a time, since a column named "text" would outrank one named "comment".
+    other = [
+        column
+        for column in columns
+        if any(candidates([column], role) for role in _NOT_ANNOTATORS)
+        or name_key(column) in _ABOUT_THE_ITEM
+        or _UNNAMED.fullmatch(column)
+    ]
+    if other:
+        notes.append(f"These columns were not counted as annotators: {listed(other)}.")
+    people = [column for column in columns if column not in other]
+    if len(people) < 2 or any(name_key(column) == "label" for column in people):
+        raise FormatError(f"No column says who gave each label: {listed(columns)}. {_HOW_TO_NAME}")
+    used = {column: _labels(rows, column) for column in people}
+    shared = Counter(label for labels in used.values() for label in labels)
+    for column, labels in used.items():
+        # Of two people, one who always says the same may well never match the other.
+        alone = len(labels) > (len(people) == 2) and all(shared[label] == 1 for label in labels)
+        if alone and len(rows) > 2 and not all(map(is_number, shared)):
+            raise FormatError(
+                f"The column {quoted(column)} shares no label with any other, so it may not be an "
+                f"annotator. Remove it, or say which columns are annotators. {_HOW_TO_NAME}"
+            )
+    return people
+
+
+def _labels(rows: list[Row], column: str) -> set[str]:
+    return {label_key(text) for text in {as_text(row.cells.get(column)) for row in rows}} - {""}
+
+
+def _settle(
+    cells: Iterable[_Cell], question: str | None, missing: set[str], notes: list[str]
+) -> list[tuple[str, str, str]]:
+    """One label for each item and annotator: the last, as a later row is likely a correction."""
+    found: dict[tuple[str, str], str] = {}
+    # One checked copy of each id and label, however often it comes.
+    items: dict[str, str] = {}
+    people: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    repeats: list[tuple[int, tuple[str, str], bool]] = []
+    for line, item, person, label in cells:
+        if type(label) is not str or label[:1] in ("[", "{"):
+            label = _answer(label, question, line)
+        if (known := spellings.get(label)) is None:
+            blank = not label.strip() or label_key(label) in missing
+            known = spellings[label] = "" if blank else _checked(label, line)
+        if not known:
+            continue
+        if type(item) is not str or type(person) is not str:
+            item, person = as_text(item), as_text(person)
+        key = (
+            items.get(item) or items.setdefault(item, _name(item, "item", line)),
+            people.get(person) or people.setdefault(person, _name(person, "annotator", line)),
+        )
+        if key in found:
+            repeats.append((line, key, label_key(found[key]) != label_key(known)))
+        found[key] = known
+    joined = join_spellings(Counter(found.values()), notes)
+    notes.extend(_doubts(repeats, set(people.values()), set(joined.values())))
+    return [(item, person, joined[label]) for (item, person), label in found.items()]
+
+
+def _answer(cell: Any, question: str | None, line: int) -> str:
+    value = nested(cell)
+    if isinstance(value, dict):
+        if question is None and len(value) > 1:
+            raise FormatError(f"Line {line} answers several questions. Choose: {listed(value)}.")
+        value = value.get(question) if question else next(iter(value.values()), None)
+    if isinstance(value, list):
+        # An empty list is an answer, "none apply", and must not pass for a blank.
+        return "|".join(sorted(map(as_text, value))) or "[]"
+    return as_text(value)
+
+
+def _name(text: str, role: str, line: int) -> str:
+    if not text.strip():
+        raise FormatError(f"Line {line} has a label but no {role}. Fill it in or remove the row.")
+    return _checked(text.strip(), line)
+
+
+def _checked(text: str, line: int) -> str:
+    try:
+        check_storable(text)
+    except CellError as error:
+        raise FormatError(f"Line {line} {error}") from None
+    return text
+
+
+def _doubts(
+    repeats: list[tuple[int, tuple[str, str], bool]], annotators: set[str], labels: set[str]
+) -> Iterator[str]:
+    if repeats:
+        line, (item, annotator), _ = repeats[0]
+        yield (
+            f"An annotator judged the same item again {len(repeats):,} time(s), "
+            f"{sum(changed for *_, changed in repeats):,} of them with another label; first "
+            f"{quoted(annotator)} on {quoted(item)}, line {line}. Only the last one counts."
+        )
+    folded = Counter(name_key(label_key(name)) for name in annotators)
+    if alike := sorted(name for name in annotators if folded[name_key(label_key(name))] > 1):
+        yield (
+            f"The annotators {listed(alike)} are spelled almost alike, but counted as different "
+            "people. If they are not, spell them alike."
+        )
+    if words := sorted(label for label in labels if label.casefold() in _OFTEN_MISSING):
+        yield f"{listed(words)} was counted as a label. If it means no answer, empty those cells."

@@ -1,0 +1,69 @@
+import datetime
+import io
+import zipfile
+
+import pytest
+import xlsxwriter
+
+from annotation.formats import excel
+from annotation.formats.reading import open_table
+from annotation.formats.table import FormatError
+from annotation.formats.writing import write
+
+
+def workbook(**sheets):
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for corner, cells in rows.items():
+                sheet.write_row(corner, cells)
+    return data
+
+
+def test_a_workbook_under_a_temporary_name_is_read_and_a_long_number_draws_a_note():
+    rows = {"A1": ["id", "text"], "A2": [7, "NA"], "A3": [1700000000000000123, "007"]}
+    table = open_table(workbook(Items=rows), "tmpk2x9.upload")
+    assert [row.cells["text"] for row in table.rows] == ["NA", "007"]
+    assert (table.format, table.progress()) == ("excel", 1)
+    assert "Row 3 stores 1700000000000000000 as a number" in table.notes[0]
+
+
+def test_cells_are_text_and_rows_are_numbered_as_in_the_sheet():
+    rows = {
+        "B3": ["Reviews"],
+        "B5": ["id", "text", "day", "stars", "seen"],
+        "B7": [7, " a\nb ", datetime.date(2024, 3, 1), 0.1 + 0.2, True],
+    }
+    table = open_table(workbook(Empty={}, About={"A1": ["Our survey"]}, Items=rows), "a.xlsx")
+    (row,) = table.rows
+    assert row.line == 7
+    assert list(row.cells.values()) == ["7", " a\nb ", "2024-03-01", "0.3", "TRUE"]
+    assert "Only the sheet “Items” was read, not “Empty”, “About”" in table.notes[0]
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_before_it_fills_memory():
+    with pytest.raises(FormatError, match="reaches to cell AZ1000000"):
+        open_table(workbook(Items={"A1": ["text"], "AZ1000000": ["x"]}), "a.xlsx")
+
+
+def test_written_texts_never_become_formulas_links_or_numbers():
+    values = ["=1+1", "{=A1}", "https://example.org", "007", "<r>a</r>", 10**18 + 1, -5, ["é"]]
+    data = io.BytesIO(b"".join(write("xlsx", ["text"], ({"text": v} for v in values))))
+    sheet = zipfile.ZipFile(data).read("xl/worksheets/sheet1.xml").decode()
+    assert "<f" not in sheet
+    assert "<hyperlink" not in sheet
+    assert "<v>-5</v>" in sheet
+    assert [row.cells["text"] for row in open_table(data, "a.xlsx").rows] == [
+        *values[:5],
+        *["1000000000000000001", "-5", '["é"]'],
+    ]
+
+
+def test_excels_limits_are_reported_before_any_byte_is_sent(monkeypatch):
+    with pytest.raises(FormatError, match="“text” in row 2 is longer than the 32,767"):
+        write("xlsx", ["text"], [{"text": "🙂" * 16_384}])
+    monkeypatch.setattr(excel, "MAX_ROWS", 3)
+    assert b"".join(write("xlsx", ["text"], [{"text": "a"}] * 2))
+    with pytest.raises(FormatError, match="2 rows at most"):
+        write("xlsx", ["text"], [{"text": "a"}] * 3)
