@@ -1,0 +1,52 @@
+"""Who may do what. Every page, route and workflow function asks this one table."""
+
+from enum import Enum
+
+from django.contrib.auth.models import User
+
+from annotation.errors import Forbidden, NotFound
+from annotation.models import Annotator, Role
+
+
+class Can(Enum):
+    """Each value finishes the sentence "Your role may not ..."."""
+
+    LABEL = "label items"  # also: read the guidelines, and their own answers and flags
+    REVIEW = "see other people's answers"  # also: items, gold, agreement, progress and flags
+    ADJUDICATE = "settle disputes or answer flags"
+    EXPORT = "download data"
+    MANAGE = "change this project"  # set-up, team, guidelines, rounds, models and releases
+
+
+PERMISSIONS: dict[str, frozenset[Can]] = {
+    Role.ANNOTATOR: frozenset({Can.LABEL}),
+    Role.REVIEWER: frozenset({Can.LABEL, Can.REVIEW, Can.ADJUDICATE}),
+    Role.LEAD: frozenset(Can),
+}
+
+
+def may(actor: Annotator, action: Can) -> bool:
+    return action in PERMISSIONS.get(actor.role, ())
+
+
+def require(actor: Annotator, action: Can) -> None:
+    if not actor.role:
+        raise NotFound
+    if not may(actor, action):
+        raise Forbidden(f"As {actor.role} you may not {action.value}. Ask a lead of this project.")
+
+
+def require_admin(user: User) -> None:
+    if not user.is_superuser:
+        raise Forbidden("Only an admin may manage accounts.")
+
+
+def enter(user: User, slug: str, action: Can) -> Annotator:
+    """The user's own row in a project. To an outsider, even an admin, the project is missing."""
+    actor = (
+        Annotator.objects.select_related("project").filter(project__slug=slug, user=user).first()
+    )
+    if actor is None:
+        raise NotFound
+    require(actor, action)
+    return actor

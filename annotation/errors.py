@@ -1,0 +1,36 @@
+"""The four ways in which the workflow says no. Each door turns them into its own kind of reply."""
+
+
+class Refusal(Exception):
+    """Carries a message that is meant for the user and says how to mend the cause."""
+
+    status = 400
+
+
+class NotFound(Refusal):
+    """The thing is missing, or is none of this person's business: they cannot tell which."""
+
+    status = 404
+
+    def __init__(self, message: str = "Not found.") -> None:
+        super().__init__(message)
+
+
+class Forbidden(Refusal):
+    """The person's role does not allow this."""
+
+    status = 403
+
+
+class Conflict(Refusal):
+    """The request is sound, but the workflow is not in a state to take it."""
+
+    status = 409
+
+
+class Invalid(Refusal):
+    """One field of the input is wrong."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field

@@ -1,0 +1,107 @@
+"""The contract that every question kind keeps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from annotation.kinds.spec import BadValue, Passage, QuestionSpec
+from annotation.stats.judgments import Judgments
+
+# An answer as the database holds it: JSON, never null, with label ids in place of names.
+Stored = Any
+
+
+class Vote(NamedTuple):
+    item: str
+    annotator: str
+    value: Stored
+    passage: Passage  # empty unless the kind `reads_passage`
+
+
+@dataclass(frozen=True)
+class Settled:
+    value: Stored
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Part of an answer as a page shows it: a label, some of the item's words, or both."""
+
+    label: str = ""
+    colour: str = ""
+    words: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An option of a kind. The editor draws a field for it from the type of its default."""
+
+    name: str
+    title: str
+    default: bool | int | float | str
+    choices: tuple[str, ...] = ()
+    help: str = ""
+    fixed: bool = False  # a change would alter what stored answers mean
+
+    def clean(self, given: object) -> object:
+        wanted = type(self.default)
+        if wanted is float and type(given) is int:
+            return given
+        if type(given) is not wanted:
+            what = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+            raise BadValue(f"“{self.name}” must be {what[wanted]}.")
+        if self.choices and given not in self.choices:
+            raise BadValue(f"“{self.name}” must be one of: {', '.join(self.choices)}.")
+        return given
+
+
+class Kind(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    settings: ClassVar[tuple[Setting, ...]] = ()
+    has_labels: ClassVar[bool] = True
+    min_labels: ClassVar[int] = 1
+    has_gold: ClassVar[bool] = True  # without gold there is no agreement and no dispute either
+    reads_passage: ClassVar[bool] = False  # its agreement needs each item's text or tokens
+
+    def clean_settings(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Every setting, with defaults filled in. Raises BadValue."""
+        return {s.name: s.clean(given.get(s.name, s.default)) for s in self.settings}
+
+    @abstractmethod
+    def parse(self, given: object, question: QuestionSpec, passage: Passage) -> Stored:
+        """Check an answer and give its one stored form, so that equal answers compare equal.
+
+        It takes what `export` gives, and a stored value too. Raises BadValue.
+        """
+
+    @abstractmethod
+    def current(self, value: Stored, question: QuestionSpec) -> Stored:
+        """The stored form of the same answer after any merges of labels."""
+
+    @abstractmethod
+    def export(self, value: Stored, question: QuestionSpec) -> Any:
+        """The answer as the API and files give it, with today's label names."""
+
+    @abstractmethod
+    def show(self, value: Stored, question: QuestionSpec, passage: Passage) -> list[Piece]: ...
+
+    @abstractmethod
+    def label_ids(self, value: Stored, question: QuestionSpec) -> set[str]:
+        """Today's labels that the answer uses."""
+
+    @abstractmethod
+    def settle(
+        self, values: Sequence[Stored], question: QuestionSpec, passage: Passage, *, unanimous: bool
+    ) -> Settled | None:
+        """The consensus of one or more `current` answers, or None for a dispute."""
+
+    def level(self, question: QuestionSpec) -> str:
+        """The level of measurement at which alpha compares answers."""
+        return "nominal"
+
+    @abstractmethod
+    def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
+        """The votes as the units that agreement is measured on."""

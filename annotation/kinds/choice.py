@@ -1,0 +1,43 @@
+"""One label out of several. Stored as the label's id."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from annotation.kinds.base import Kind, Piece, Settled, Vote
+from annotation.kinds.spec import Passage, QuestionSpec
+from annotation.stats.judgments import Judgments
+
+
+class Choice(Kind):
+    name = "choice"
+    title = "One label"
+    summary = "Pick exactly one label."
+    min_labels = 2
+
+    def parse(self, given: object, question: QuestionSpec, passage: Passage) -> str:
+        return question.find(given).id
+
+    def current(self, value: str, question: QuestionSpec) -> str:
+        return question.label(value).id
+
+    def export(self, value: str, question: QuestionSpec) -> str:
+        return question.label(value).name
+
+    def show(self, value: str, question: QuestionSpec, passage: Passage) -> list[Piece]:
+        label = question.label(value)
+        return [Piece(label.name, label.colour)]
+
+    def label_ids(self, value: str, question: QuestionSpec) -> set[str]:
+        return {question.label(value).id}
+
+    def settle(
+        self, values: Sequence[str], question: QuestionSpec, passage: Passage, *, unanimous: bool
+    ) -> Settled | None:
+        ((winner, count),) = Counter(values).most_common(1)
+        enough = count == len(values) if unanimous else 2 * count > len(values)
+        return Settled(winner) if enough else None
+
+    def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
+        names = {label.id: question.label(label.id).name for label in question.all_labels}
+        rows = ((vote.item, vote.annotator, names[vote.value]) for vote in votes)
+        return Judgments.from_rows(rows, [label.name for label in question.labels])

@@ -1,0 +1,30 @@
+from django.conf import settings
+from django.db import models
+from knox.models import AuthToken
+
+from annotation.models.projects import Project, Role
+
+
+class ApiToken(AuthToken):
+    """Knox keeps the hash; this adds a name, so that people know which token to revoke."""
+
+    name = models.CharField(max_length=80)
+
+
+class Link(models.Model):
+    """A secret address that lets its holder in. Only its hash is kept."""
+
+    class Purpose(models.TextChoices):
+        FIRST_ADMIN = "first_admin"
+        INVITE = "invite"
+        PASSWORD = "password"
+        DEMO = "demo"
+
+    digest = models.CharField(max_length=64, unique=True)
+    purpose = models.CharField(max_length=16, choices=Purpose)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invites")
+    role = models.CharField(max_length=16, choices=Role, blank=True)
+    uses_left = models.PositiveIntegerField(default=1)
+    expires_at = models.DateTimeField()
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,86 @@
+from django.db import models
+
+from annotation.models.items import Item
+from annotation.models.projects import Annotator
+from annotation.models.questions import Question
+from annotation.models.rounds import Assignment, Picked, Round
+
+
+class Standing(models.TextChoices):
+    """Whether an annotation is a vote for gold, and if not, why."""
+
+    COUNTED = "counted", "counts"
+    PENDING = "pending", "waits for its round"
+    REVISED = "revised", "from a pilot without a go"
+    REPLACED = "replaced", "replaced by a further round"
+    SURPLUS = "surplus", "surplus"
+
+
+class Annotation(models.Model):
+    """The present state of one annotator's answers on one item in one round."""
+
+    assignment = models.OneToOneField(Assignment, models.RESTRICT, related_name="annotation")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="annotations")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="annotations", db_index=False)
+    annotator = models.ForeignKey(Annotator, models.RESTRICT, related_name="annotations")
+    answers = models.JSONField()  # by question id, in the form that the kind stores
+    revision = models.PositiveBigIntegerField(default=1)
+    standing = models.CharField(max_length=16, choices=Standing)
+    picked = models.CharField(max_length=16, choices=Picked)
+    assisted = models.BooleanField(default=False)  # the assignment has the suggestion itself
+    repeat = models.BooleanField(default=False)  # the annotator met the item in an earlier pilot
+    guideline_version = models.PositiveIntegerField()
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField()
+    updated_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item", "annotator", "round"], name="one_annotation_per_round"
+            ),
+            models.UniqueConstraint(
+                fields=["item", "annotator"],
+                condition=models.Q(standing="counted"),
+                name="one_vote_per_person",
+            ),
+        ]
+
+
+class Revision(models.Model):
+    """An earlier state of an annotation, kept when its answers were changed."""
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="revisions")
+    number = models.PositiveBigIntegerField()
+    answers = models.JSONField()
+    guideline_version = models.PositiveIntegerField()
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["id"]
+
+
+class Flag(models.Model):
+    """An annotator's comment on an item, and the reply to it."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="flags")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="flags")
+    annotator = models.ForeignKey(Annotator, models.RESTRICT, related_name="flags")
+    comment = models.TextField()
+    reply = models.TextField(blank=True)
+    reply_seen = models.BooleanField(default=False)
+    closed_by = models.ForeignKey(Annotator, models.RESTRICT, null=True, related_name="+")
+    closed_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Suggestion(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="suggestions", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="suggestions")
+    value = models.JSONField()
+    confidence = models.FloatField()
+    source = models.CharField(max_length=80)  # which model made it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "question"], name="one_suggestion")]

@@ -1,0 +1,72 @@
+from django.db import models
+
+from annotation.kinds import Passage
+from annotation.models.jobs import Job
+from annotation.models.projects import Project
+
+
+class Split(models.TextChoices):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+class Import(models.Model):
+    """One file's worth of items. They are written in batches and appear when `finished` is set."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    name = models.TextField()
+    file = models.FileField()
+    finished = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def of(self, project: Project) -> "ItemQuerySet":
+        """A project's items, less those of an import that has not finished."""
+        return self.filter(project=project, source__finished=True)
+
+    def servable(self) -> "ItemQuerySet":
+        return self.filter(excluded=False, quoted=False)
+
+
+class Item(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    source = models.ForeignKey(Import, models.CASCADE, related_name="items")
+    uid = models.CharField(max_length=255)  # the user's own id
+    text = models.TextField()
+    digest = models.BigIntegerField()  # equal for texts that differ only in case and spacing
+    context = models.JSONField(null=True)  # [name, value] pairs, as PostgreSQL reorders objects
+    metadata = models.JSONField(null=True)  # never shown to annotators
+    target_start = models.PositiveIntegerField(null=True)
+    target_end = models.PositiveIntegerField(null=True)
+    lemma = models.CharField(max_length=200, blank=True)
+    tokens = models.JSONField(null=True)  # [start, end] pairs
+    group = models.CharField(max_length=255, blank=True)
+    split = models.CharField(max_length=16, choices=Split)
+    # A late item that is tied to two splits. Training on it or releasing it would leak.
+    bridge = models.BooleanField(default=False)
+    quoted = models.BooleanField(default=False)  # in the guidelines, so never served again
+    excluded = models.BooleanField(default=False)
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "uid"], name="item_uid_unique")]
+        indexes = [
+            models.Index(fields=["project", "digest"], name="item_by_digest"),
+            models.Index(
+                fields=["project", "group"], condition=~models.Q(group=""), name="item_by_group"
+            ),
+        ]
+
+    @property
+    def passage(self) -> Passage:
+        start, end = self.target_start, self.target_end
+        return Passage(
+            text=self.text,
+            tokens=tuple((a, b) for a, b in self.tokens or ()),
+            target=None if start is None or end is None else (start, end),
+            lemma=self.lemma,
+        )

@@ -1,0 +1,55 @@
+import secrets
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.projects import Annotator, Project
+
+
+def new_seed() -> int:
+    return secrets.randbits(31)
+
+
+class Job(models.Model):
+    """Long work. This row is the truth; the broker's message only tells a worker to look."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    actor = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    task = models.CharField(max_length=80)  # the Celery task's name
+    title = models.TextField()
+    lane = models.CharField(max_length=16)  # a project runs one job per lane at a time
+    arguments = models.JSONField(default=dict)
+    seed = models.PositiveIntegerField(default=new_seed)  # a second attempt draws the same
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
+    progress = models.FloatField(default=0)
+    result = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    attempts = models.PositiveIntegerField(default=0)
+    touched_at = models.DateTimeField(default=timezone.now)  # last sent, or last heartbeat
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "lane"],
+                condition=models.Q(state="running"),
+                name="one_running_job_per_lane",
+            )
+        ]
+
+
+class Worker(models.Model):
+    """A worker's sign of life, so that a page can say when there is none."""
+
+    name = models.CharField(max_length=200, unique=True)
+    seen_at = models.DateTimeField()

@@ -1,0 +1,99 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+
+
+def new_stamp() -> str:
+    return secrets.token_hex(8)
+
+
+def new_pseudonym() -> str:
+    return f"annotator-{secrets.token_hex(4)}"
+
+
+class Project(models.Model):
+    class Consensus(models.TextChoices):
+        MAJORITY = "majority", "More than half agree"
+        UNANIMOUS = "unanimous", "Everyone agrees"
+
+    slug = models.SlugField(max_length=50, unique=True)
+    name = models.CharField(max_length=120)
+    description = models.TextField(blank=True)
+    target = models.FloatField(default=0.8)  # the alpha that the lead aims for
+    consensus = models.CharField(max_length=16, choices=Consensus, default=Consensus.MAJORITY)
+    validation_share = models.FloatField(default=0.1)
+    test_share = models.FloatField(default=0.1)
+    lease_minutes = models.PositiveIntegerField(default=30)
+    guideline_version = models.PositiveIntegerField(default=0)  # the latest; 0 before the first
+    guideline_draft = models.TextField(blank=True)
+    # Changes with every edit of a question or label, so that processes can cache them.
+    setup_stamp = models.CharField(max_length=16, default=new_stamp)
+    # Rises with every change of gold, so that a classifier can tell when it is out of date.
+    gold_changes = models.PositiveBigIntegerField(default=0)
+    is_demo = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Role(models.TextChoices):
+    LEAD = "lead"
+    REVIEWER = "reviewer"
+    ANNOTATOR = "annotator"
+
+
+class Annotator(models.Model):
+    """A person in a project. Leads and reviewers have a row too, since they may also answer.
+
+    The row outlives the membership: removing someone empties `role` and keeps their work.
+    """
+
+    class Origin(models.TextChoices):
+        ACCOUNT = "account"
+        SIMULATED = "simulated"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="annotators")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="annotators"
+    )
+    origin = models.CharField(max_length=16, choices=Origin, default=Origin.ACCOUNT)
+    name = models.CharField(max_length=200)
+    pseudonym = models.CharField(max_length=32, default=new_pseudonym)
+    role = models.CharField(max_length=16, choices=Role, blank=True)
+    quota = models.PositiveIntegerField(null=True)  # most items in the whole project
+    guideline_read = models.PositiveIntegerField(default=0)
+    joined_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_annotator_per_user"),
+            models.UniqueConstraint(fields=["project", "name"], name="annotator_name_unique"),
+            models.UniqueConstraint(fields=["project", "pseudonym"], name="pseudonym_unique"),
+        ]
+
+
+class Guideline(models.Model):
+    """One published version of the guidelines. It never changes."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="guidelines")
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    note = models.TextField(blank=True)  # what changed, for annotators
+    author = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["version"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "version"], name="guideline_version_unique")
+        ]
+
+
+class Event(models.Model):
+    """Something that a lead or reviewer did, in words."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+    actor = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    item = models.ForeignKey("Item", models.CASCADE, null=True, related_name="events")
+    text = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,165 @@
+from django.db import models
+from django.db.models import F, Q
+
+from annotation.models.items import Item
+from annotation.models.projects import Annotator, Project
+
+
+class Round(models.Model):
+    class Kind(models.TextChoices):
+        PILOT = "pilot"
+        MAIN = "main"
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Decision(models.TextChoices):
+        GO = "go"
+        REVISE = "revise"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="rounds")
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=16, choices=Kind)
+    # A main round on chosen items, whose answers replace the earlier ones.
+    further = models.BooleanField(default=False)
+    state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    ready = models.BooleanField(default=False)  # its job has put the items in
+    overlap = models.PositiveIntegerField()
+    overlap_share = models.FloatField(default=1)  # the other items get one answer
+    quota = models.PositiveIntegerField(null=True)  # most items per person
+    people = models.ManyToManyField(Annotator, related_name="chosen_rounds")
+    everyone = models.BooleanField(default=True)  # otherwise only `people`
+    guideline_version = models.PositiveIntegerField()
+    skip_pilot_reason = models.TextField(blank=True)
+    decision = models.CharField(max_length=16, choices=Decision, blank=True)
+    decision_reason = models.TextField(blank=True)
+    prioritised = models.BooleanField(default=False)  # a model has put entries first
+    last_item = models.PositiveBigIntegerField(default=0)  # items up to this key are in
+    last_ticket = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="round_number_unique")
+        ]
+
+    @property
+    def is_pilot(self) -> bool:
+        return self.kind == self.Kind.PILOT
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state == self.State.CLOSED
+
+    @property
+    def title(self) -> str:
+        what = "pilot" if self.is_pilot else "further" if self.further else "main"
+        return f"Round {self.number} ({what})"
+
+
+class Picked(models.TextChoices):
+    RANDOM = "random", "at random"
+    MODEL = "model", "by the model"
+    LEAD = "lead", "by a lead"
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def unfinished(self) -> "EntryQuerySet":
+        return self.filter(answered__lt=F("planned"))
+
+
+class Entry(models.Model):
+    """One item's place in one round's queue. `annotate.queue` explains the order of service."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="entries")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="entries", db_index=False)
+    planned = models.PositiveIntegerField()  # answers wanted in this round
+    answered = models.PositiveIntegerField(default=0)
+    free = models.PositiveIntegerField()  # places that are neither answered nor leased
+    prior = models.PositiveIntegerField(default=0)  # answers that count from earlier rounds
+    revisit = models.BooleanField(default=False)  # the item was in an earlier round
+    withdrawn = models.BooleanField(default=False)  # excluded, quoted or taken by a further round
+    cut_short = models.BooleanField(default=False)  # a lead settled it with the answers at hand
+    draw = models.FloatField()  # the item gets the full overlap if this is under the share
+    blind = models.BooleanField()  # never shown with a suggestion
+    picked = models.CharField(max_length=16, choices=Picked, default=Picked.RANDOM)
+    rank = models.FloatField()
+    priority = models.FloatField(null=True)
+    ticket = models.PositiveBigIntegerField(null=True)
+
+    objects = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "entries"
+        constraints = [
+            models.UniqueConstraint(fields=["item", "round"], name="one_entry_per_round"),
+            models.CheckConstraint(
+                condition=Q(planned__gte=F("answered") + F("free")), name="overlap_not_exceeded"
+            ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["round", "ticket"],
+                condition=Q(free__gt=0, ticket__isnull=False),
+                name="started_entries",
+            ),
+            models.Index(
+                fields=["round", "rank"],
+                condition=Q(free__gt=0, ticket__isnull=True),
+                name="fresh_entries",
+            ),
+            models.Index(
+                fields=["round", "priority"],
+                condition=Q(priority__isnull=False),
+                name="prioritised_entries",
+            ),
+        ]
+
+    @property
+    def complete(self) -> bool:
+        return self.answered >= self.planned
+
+
+class Cursor(models.Model):
+    """How far an annotator has looked through a round's started entries."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="cursors", db_index=False)
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="cursors")
+    ticket = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "annotator"], name="one_cursor")]
+
+
+class Assignment(models.Model):
+    class State(models.TextChoices):
+        HELD = "held"
+        ANSWERED = "answered"
+        SKIPPED = "skipped"
+        RETURNED = "returned"  # the lease ran out or was taken back
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="assignments", db_index=False)
+    annotator = models.ForeignKey(
+        Annotator, models.RESTRICT, related_name="assignments", db_index=False
+    )
+    state = models.CharField(max_length=16, choices=State, default=State.HELD)
+    suggestion = models.JSONField(null=True)  # as sent to the screen, by question id
+    leased_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)  # set while held
+    ended_at = models.DateTimeField(null=True)  # when it was answered or skipped
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["entry", "annotator"], name="one_lease_per_person")
+        ]
+        indexes = [
+            models.Index(fields=["annotator", "state"], name="assignment_by_state"),
+            models.Index(fields=["annotator", "ended_at"], name="assignment_history"),
+            models.Index(
+                fields=["expires_at"], condition=Q(expires_at__isnull=False), name="leases"
+            ),
+        ]
