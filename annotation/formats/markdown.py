@@ -1,0 +1,85 @@
+"""Markdown as guidelines use it: rendered safely, quoted exactly, and compared word by word."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import nh3
+from markdown_it import MarkdownIt
+
+# No raw HTML, and no images, which would make readers' browsers call other sites.
+_parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_parser.disable("image")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&]|^[ \t]*[#+=-]|(?<=\d)[.)](?=\s)", re.MULTILINE)
+_IN_QUOTES = re.compile(r'"([^"]+)"|“([^”]+)”')
+_WORDS = re.compile(r"\s+|\S+")
+# Shorter stretches in quotation marks are mentions of a word, not examples.
+_EXAMPLE_WORDS = 3
+_MOST_WORDS_COMPARED = 3000  # difflib is quadratic
+
+
+def render(text: str) -> str:
+    html = _parser.render(text)
+    # The page has the one first-level heading.
+    html = html.replace("<h1>", "<h2>").replace("</h1>", "</h2>")
+    return nh3.clean(html, set_tag_attribute_values={"a": {"target": "_blank"}})
+
+
+def escape(text: str) -> str:
+    """Markdown that renders as exactly this text."""
+    return _SPECIAL.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)
+
+
+def quote(text: str) -> str:
+    return "\n".join(f"> {escape(line.strip())}" for line in text.strip().splitlines())
+
+
+def quotations(text: str) -> Iterator[str]:
+    """Whatever may be an item quoted in full: block quotes, their lines, and words in quotes."""
+    depth = 0
+    block: list[str] = []
+    for token in _parser.parse(text):
+        if token.type.startswith("blockquote"):
+            depth += token.nesting
+            if block:
+                yield " ".join(block)
+            block = []
+        elif token.type == "inline":
+            plain = "".join(
+                "\n" if part.type.endswith("break") else part.content
+                for part in token.children or ()
+            )
+            if depth:
+                block.append(plain)
+                yield from plain.splitlines()
+            for found in _IN_QUOTES.finditer(plain):
+                words = found[1] or found[2]
+                if depth or len(words.split()) >= _EXAMPLE_WORDS:
+                    yield words
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str  # same, added or removed
+    text: str
+
+
+def compare(old: str, new: str) -> list[Change]:
+    """Line by line, and word by word where lines were rewritten."""
+    changes: list[Change] = []
+    for tag, before, after in _differences(old.splitlines(True), new.splitlines(True)):
+        words = _WORDS.findall(before), _WORDS.findall(after)
+        close = tag == "replace" and sum(map(len, words)) <= _MOST_WORDS_COMPARED
+        close = close and SequenceMatcher(None, before.split(), after.split()).ratio() > 0.5
+        for step, removed, added in _differences(*words) if close else [(tag, before, after)]:
+            if step == "equal":
+                changes.append(Change("same", added))
+            else:
+                changes += [Change("removed", removed), Change("added", added)]
+    return [change for change in changes if change.text]
+
+
+def _differences(old: list[str], new: list[str]) -> Iterator[tuple[str, str, str]]:
+    for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+        yield tag, "".join(old[a:b]), "".join(new[c:d])

@@ -1,0 +1,39 @@
+"""Celery tasks. Each takes a job's id and calls one workflow function."""
+
+from celery import shared_task
+
+from annotation import jobs
+from annotation.workflow.annotate import enrolment, rounds
+from annotation.workflow.define import imports
+from annotation.workflow.release import releases
+from annotation.workflow.review import gold
+
+
+@shared_task(name="import_items")
+def import_items(job: int) -> None:
+    jobs.run(job, imports.run)
+
+
+@shared_task(name="fill_round")
+def fill_round(job: int) -> None:
+    jobs.run(job, enrolment.run)
+
+
+@shared_task(name="replan_round")
+def replan_round(job: int) -> None:
+    jobs.run(job, rounds.replan)
+
+
+@shared_task(name="settle_project")
+def settle_project(job: int) -> None:
+    jobs.run(job, gold.settle_all)
+
+
+@shared_task(name="build_release")
+def build_release(job: int) -> None:
+    jobs.run(job, releases.build)
+
+
+@shared_task(name="tend_jobs", every_tick=True)
+def tend_jobs(worker: str) -> None:
+    jobs.tend(worker)

@@ -1,0 +1,1 @@
+"""All writes and queries. A write authorises, validates, and commits in one transaction."""

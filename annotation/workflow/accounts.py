@@ -1,0 +1,150 @@
+"""Accounts, their API tokens, and the secret links that stand in for a mail server."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotation.access import require_admin
+from annotation.errors import Conflict, Invalid, NotFound
+from annotation.models import ApiToken, Link
+
+LINK_DAYS = 2
+DEAD_LINK = "This link has been used or has expired. Ask whoever sent it for a new one."
+
+
+def find_user(username: str) -> User | None:
+    return User.objects.filter(username__iexact=username.strip()).first()
+
+
+def add_user(username: str, *, admin: bool = False, password: str | None = None) -> User:
+    """The callers are trusted: the command line, or someone who holds a live link."""
+    if find_user(username):
+        raise Invalid("username", f"The name “{username}” is taken. Choose another.")
+    user = User(username=username.strip(), is_superuser=admin)
+    user.set_password(password)
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise Invalid("username", f"“{username}”: {' '.join(error.messages)}") from None
+    user.save()
+    return user
+
+
+def all_users(admin: User) -> QuerySet[User]:
+    require_admin(admin)
+    return User.objects.order_by("username")
+
+
+def user_named(admin: User, username: str) -> User:
+    require_admin(admin)
+    if user := find_user(username):
+        return user
+    raise NotFound(f"There is no account named “{username}”.")
+
+
+@transaction.atomic
+def create_user(admin: User, username: str) -> tuple[User, str]:
+    """A new account, and the secret of the link at which its owner chooses a password."""
+    require_admin(admin)
+    user = add_user(username)
+    return user, password_link(user)
+
+
+@transaction.atomic
+def update_user(admin: User, username: str, **flags: bool) -> User:
+    user = user_named(admin, username)
+    if user == admin:
+        raise Conflict("Ask another admin to change your own account, so that one always remains.")
+    user.is_superuser = flags.get("is_superuser", user.is_superuser)
+    user.is_active = flags.get("is_active", user.is_active)
+    user.save()
+    return user
+
+
+def reset_password(admin: User, username: str) -> str:
+    return password_link(user_named(admin, username))
+
+
+def password_link(user: User) -> str:
+    return _only_link(Link.Purpose.PASSWORD, user)
+
+
+def demo_link(visitor: User) -> str:
+    return _only_link(Link.Purpose.DEMO, visitor)
+
+
+def first_admin_link() -> str | None:
+    return None if admin_exists() else _only_link(Link.Purpose.FIRST_ADMIN, None)
+
+
+def admin_exists() -> bool:
+    return User.objects.filter(is_superuser=True).exists()
+
+
+@transaction.atomic
+def _only_link(purpose: str, user: User | None) -> str:
+    Link.objects.filter(purpose=purpose, user=user).delete()
+    return make_link(purpose, LINK_DAYS, user=user)[1]
+
+
+def make_link(purpose: str, days: int, **fields: Any) -> tuple[Link, str]:
+    secret = secrets.token_urlsafe(24)
+    expiry = timezone.now() + timedelta(days=days)
+    link = Link.objects.create(purpose=purpose, digest=_digest(secret), expires_at=expiry, **fields)
+    return link, secret
+
+
+def live_links() -> QuerySet[Link]:
+    return Link.objects.filter(uses_left__gt=0, expires_at__gt=timezone.now())
+
+
+def open_link(secret: str) -> Link:
+    link = live_links().filter(digest=_digest(secret)).select_related("project", "user").first()
+    if link is None or (link.purpose == Link.Purpose.FIRST_ADMIN and admin_exists()):
+        raise NotFound(DEAD_LINK)
+    if link.user and not link.user.is_active:
+        raise NotFound(DEAD_LINK)
+    return link
+
+
+def spend(link: Link) -> None:
+    if not live_links().filter(pk=link.pk).update(uses_left=F("uses_left") - 1):
+        raise NotFound(DEAD_LINK)
+
+
+@transaction.atomic
+def create_first_admin(link: Link, username: str, password: str) -> User:
+    spend(link)
+    return add_user(username, admin=True, password=password)
+
+
+@transaction.atomic
+def set_password(link: Link, user: User, password: str) -> None:
+    spend(link)
+    user.set_password(password)
+    user.save()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def tokens_of(user: User) -> QuerySet[ApiToken]:
+    return ApiToken.objects.filter(user=user).order_by("created")
+
+
+def create_token(user: User, name: str) -> tuple[ApiToken, str]:
+    """The token's row, and its secret, which cannot be had again."""
+    return ApiToken.objects.create(user=user, name=name)
+
+
+def revoke_token(user: User, key: str) -> None:
+    if not tokens_of(user).filter(token_key=key).delete()[0]:
+        raise NotFound

@@ -1,0 +1,173 @@
+"""Taking an annotator's answers and skips. Both are safe to send twice."""
+
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.access import Can, require
+from annotation.errors import Conflict, NotFound
+from annotation.models import Annotation, Annotator, Assignment, Entry, Round, Standing
+from annotation.workflow import specs
+from annotation.workflow.annotate import leases
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import acting
+
+ENDED = (Assignment.State.ANSWERED, Assignment.State.SKIPPED)
+
+
+def holder(user: User, assignment: int) -> Annotator:
+    """The user's row in the assignment's project, if the assignment is theirs."""
+    holders = Annotator.objects.filter(user=user, assignments=assignment).select_related("project")
+    for actor in holders:
+        require(actor, Can.LABEL)
+        return actor
+    raise NotFound
+
+
+def access_assignment(actor: Annotator, assignment: int) -> Assignment:
+    for found in _assignments(actor).filter(pk=assignment):
+        return found
+    raise NotFound
+
+
+def history(actor: Annotator) -> QuerySet[Assignment]:
+    return _assignments(actor).filter(ended_at__isnull=False).order_by("-ended_at", "-pk")
+
+
+def _assignments(actor: Annotator) -> QuerySet[Assignment]:
+    return actor.assignments.select_related("entry__item", "entry__round", "annotation")
+
+
+def answer(
+    actor: Annotator,
+    assignment: int,
+    answers: dict[str, Any],
+    revision: int | None = None,
+    seconds: float | None = None,
+) -> Annotation:
+    with acting(actor, Can.LABEL) as project:
+        lease = access_assignment(actor, assignment)
+        entry = lease.entry
+        stored = specs.parse_all(specs.questions(project), answers, entry.item.passage)
+        if lease.state == Assignment.State.ANSWERED:
+            annotation = lease.annotation
+            changed = _revise(actor, annotation, entry.round, stored, revision, seconds)
+        else:
+            annotation, changed = _create(actor, lease, stored, revision, seconds), True
+        if changed and entry.complete and annotation.standing != Standing.SURPLUS:
+            if annotation.standing == Standing.PENDING and entry.round.further:
+                gold.replace_earlier_answers(entry)
+            gold.settle(project, [entry.item_id])
+        return annotation
+
+
+def _create(
+    actor: Annotator,
+    lease: Assignment,
+    answers: specs.Answers,
+    revision: int | None,
+    seconds: float | None,
+) -> Annotation:
+    entry, round, now = lease.entry, lease.entry.round, timezone.now()
+    if not _take_place(lease):
+        standing = Standing.SURPLUS
+    else:
+        standing = Standing.PENDING if round.is_pilot or round.further else Standing.COUNTED
+    _end(lease, Assignment.State.ANSWERED, now)
+    return Annotation.objects.create(
+        assignment=lease,
+        round=round,
+        item=entry.item,
+        annotator=actor,
+        answers=answers,
+        revision=1 if revision is None else revision,
+        standing=standing,
+        picked=entry.picked,
+        assisted=lease.suggestion is not None,
+        repeat=entry.revisit and _met_in_pilot(actor, entry),
+        guideline_version=_guideline_version(actor),
+        seconds=(now - lease.leased_at).total_seconds() if seconds is None else seconds,
+        created_at=now,
+        updated_at=now,
+    )
+
+
+def _take_place(lease: Assignment) -> bool:
+    """A held lease has its place. A late answer gets one only if one is still free."""
+    entry = lease.entry
+    if lease.state != Assignment.State.HELD:
+        if not entry.free or entry.round.is_closed:
+            return False
+        entry.free -= 1
+    entry.answered += 1
+    entry.save(update_fields=["answered", "free"])
+    return True
+
+
+def _end(lease: Assignment, state: str, now: datetime) -> None:
+    lease.state, lease.expires_at, lease.ended_at = state, None, now
+    lease.save(update_fields=["state", "expires_at", "ended_at"])
+
+
+def _met_in_pilot(actor: Annotator, entry: Entry) -> bool:
+    return Assignment.objects.filter(
+        annotator=actor,
+        state__in=ENDED,
+        entry__item=entry.item,
+        entry__round__kind=Round.Kind.PILOT,
+        entry__round__number__lt=entry.round.number,
+    ).exists()
+
+
+def _guideline_version(actor: Annotator) -> int:
+    """The version that they last read on a page; a script is taken to know the latest."""
+    return actor.guideline_read or actor.project.guideline_version
+
+
+def _revise(
+    actor: Annotator,
+    annotation: Annotation,
+    round: Round,
+    answers: specs.Answers,
+    revision: int | None,
+    seconds: float | None,
+) -> bool:
+    """Whether the answers changed."""
+    if revision is not None and revision < annotation.revision:
+        return False
+    if answers == specs.current(specs.questions(actor.project), annotation.answers):
+        if revision is not None and revision > annotation.revision:
+            annotation.revision = revision
+            annotation.save(update_fields=["revision"])
+        return False
+    if round.is_closed:
+        raise Conflict(f"Round {round.number} is closed, so its answers can no longer be changed.")
+    annotation.revisions.create(
+        number=annotation.revision,
+        answers=annotation.answers,
+        guideline_version=annotation.guideline_version,
+        seconds=annotation.seconds,
+        created_at=annotation.updated_at,
+    )
+    annotation.answers = answers
+    annotation.revision = annotation.revision + 1 if revision is None else revision
+    annotation.guideline_version = _guideline_version(actor)
+    annotation.seconds = (annotation.seconds or 0) + (seconds or 0)
+    annotation.updated_at = timezone.now()
+    annotation.save()
+    return True
+
+
+def skip(actor: Annotator, assignment: int) -> Assignment:
+    """The item goes to someone else. An answer, once given, is never turned into a skip."""
+    with acting(actor, Can.LABEL):
+        lease = access_assignment(actor, assignment)
+        if lease.state == Assignment.State.HELD:
+            lease.ended_at = timezone.now()
+            leases.release(lease, Assignment.State.SKIPPED)
+        elif lease.state == Assignment.State.RETURNED:
+            _end(lease, Assignment.State.SKIPPED, timezone.now())
+        return lease

@@ -1,0 +1,69 @@
+"""The door through which a classifier reads gold and hands back suggestions and priorities."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from annotation.kinds import QuestionSpec, Stored
+from annotation.models import Entry, Gold, Project, Round, Split, Suggestion
+from annotation.workflow.transactions import batched, locked
+
+
+@dataclass(frozen=True)
+class Guess:
+    item: int  # the key of an item from `waiting`
+    value: Stored
+    confidence: float
+
+
+def gold_of(question: QuestionSpec, split: str) -> QuerySet[Gold]:
+    rows = Gold.objects.filter(question=question.id, item__split=split, item__bridge=False)
+    return rows.select_related("item").order_by("item")
+
+
+def waiting(project: Project) -> QuerySet[Entry]:
+    """The train items of the running main round that still want an answer, in random order."""
+    entries = Entry.objects.filter(round__in=_main_rounds(project), free__gt=0)
+    return entries.filter(item__split=Split.TRAIN).select_related("item").order_by("rank")
+
+
+def _main_rounds(project: Project) -> QuerySet[Round]:
+    rounds = project.rounds.filter(kind=Round.Kind.MAIN, further=False)
+    return rounds.exclude(state=Round.State.CLOSED)
+
+
+def suggest(
+    project: Project, question: QuestionSpec, guesses: Sequence[Guess], source: str
+) -> None:
+    """Replace a question's suggestions. The queue shows them only where the rules allow."""
+    for batch in batched(guesses):
+        with locked(project):
+            Suggestion.objects.bulk_create(
+                [
+                    Suggestion(
+                        item_id=guess.item,
+                        question_id=question.id,
+                        value=guess.value,
+                        confidence=guess.confidence,
+                        source=source,
+                    )
+                    for guess in batch
+                ],
+                update_conflicts=True,
+                unique_fields=["item", "question"],
+                update_fields=["value", "confidence", "source"],
+            )
+    Suggestion.objects.filter(question=question.id).exclude(source=source).delete()
+
+
+def prioritise(project: Project, priorities: Mapping[int, float]) -> None:
+    """Replace the head of the queue: item keys, the highest priority first. Keep it short."""
+    with locked(project):
+        entries = Entry.objects.filter(round__in=_main_rounds(project))
+        entries.filter(priority__isnull=False).update(priority=None)
+        head = list(entries.filter(item__in=priorities, ticket=None, item__split=Split.TRAIN))
+        for entry in head:
+            entry.priority = priorities[entry.item_id]
+        Entry.objects.bulk_update(head, ["priority"])
+        _main_rounds(project).update(prioritised=bool(head))

@@ -1,0 +1,93 @@
+"""Puts items into a round's queue, in batches, and safely again after a crash."""
+
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+
+from django.db.models import Min
+
+from annotation import jobs
+from annotation.models import Annotation, Entry, Item, Picked, Project, Round, Split, Standing
+from annotation.workflow.annotate import leases
+from annotation.workflow.draws import even_draws
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import batched, insert, key_batches, locked
+
+# This share of train items never shows a suggestion, so that unassisted answers remain.
+CONTROL_SHARE = 0.2
+
+
+def wanted(round: Round, draw: float) -> int:
+    return round.overlap if draw < round.overlap_share else 1
+
+
+def run(attempt: jobs.Run) -> jobs.Result:
+    """Fill a new round: with the items that were chosen for it, or else with all."""
+    project, arguments = attempt.job.actor.project, attempt.job.arguments
+    round, rng = project.rounds.get(number=arguments["round"]), Random(attempt.job.seed)
+    if (chosen := arguments.get("items")) is None:
+        _enrol_the_rest(round, rng, attempt)
+    else:
+        for keys in batched(key for key in sorted(chosen) if key > round.last_item):
+            _enrol(round, keys, rng, 0)
+    project.rounds.filter(pk=round.pk).update(ready=True)
+    return {"items": round.entries.filter(withdrawn=False).count()}
+
+
+def enrol_late_items(project: Project) -> None:
+    running = project.rounds.filter(kind=Round.Kind.MAIN, further=False, ready=True)
+    for round in running.exclude(state=Round.State.CLOSED):
+        _enrol_the_rest(round, Random())
+
+
+def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.Run | None = None) -> None:
+    # Low ranks are used up first. Late items are ranked among the rest, or they would jump ahead.
+    fresh = round.entries.filter(free__gt=0, ticket=None)
+    lowest = (fresh.aggregate(rank=Min("rank"))["rank"] or 0) if round.ready else 0
+    items = Item.objects.of(round.project).filter(pk__gt=round.last_item)
+    total, done = items.count(), 0
+    for keys in key_batches(items):
+        _enrol(round, keys, rng, lowest)
+        done += len(keys)
+        if attempt:
+            attempt.report(done / total)
+
+
+def _enrol(round: Round, keys: Sequence[int], rng: Random, lowest_rank: float) -> None:
+    with locked(round.project) as project:
+        round.refresh_from_db(fields=["overlap", "overlap_share", "last_ticket"])
+        earlier = Entry.objects.filter(item__in=keys)
+        revisits = set(earlier.values_list("item", flat=True))
+        if round.further:
+            leases.withdraw(earlier.exclude(round__state=Round.State.CLOSED).unfinished())
+        votes = Annotation.objects.filter(item__in=revisits, standing=Standing.COUNTED)
+        prior = Counter(() if round.further else votes.values_list("item", flat=True))
+        items = Item.objects.filter(pk__in=keys).values_list("pk", "split", "excluded", "quoted")
+        rows = []
+        for (key, split, *unservable), draw in zip(items, even_draws(len(keys), rng), strict=True):
+            planned = max(wanted(round, draw) - prior[key], 0)
+            # Some people have answered this one already, so it needs the care of a started entry.
+            round.last_ticket += bool(prior[key])
+            assistable = split == Split.TRAIN and not round.is_pilot and not round.further
+            rows.append(
+                {
+                    "round": round.pk,
+                    "item": key,
+                    "planned": planned,
+                    "answered": 0,
+                    "free": 0 if any(unservable) else planned,
+                    "prior": prior[key],
+                    "revisit": key in revisits,
+                    "withdrawn": any(unservable),
+                    "cut_short": False,
+                    "draw": draw,
+                    "blind": not assistable or rng.random() < CONTROL_SHARE,
+                    "picked": (Picked.LEAD if round.further else Picked.RANDOM).value,
+                    "rank": rng.uniform(lowest_rank, 1),
+                    "ticket": round.last_ticket if prior[key] else None,
+                }
+            )
+        insert(Entry, rows)
+        round.last_item = keys[-1]
+        round.save(update_fields=["last_item", "last_ticket"])
+        gold.settle(project, list(prior))

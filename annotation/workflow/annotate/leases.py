@@ -1,0 +1,48 @@
+"""Keeps an entry's count of free places true. Every caller holds the project's lock."""
+
+from django.db.models import F, QuerySet
+
+from annotation.models import Assignment, Entry, Item, Round
+
+
+def take_back(assignments: QuerySet[Assignment]) -> None:
+    """End those of these leases that are held, and offer their places again."""
+    for assignment in assignments.filter(state=Assignment.State.HELD):
+        release(assignment, Assignment.State.RETURNED)
+
+
+def release(assignment: Assignment, state: str) -> None:
+    assignment.state, assignment.expires_at = state, None
+    assignment.save(update_fields=["state", "expires_at", "ended_at"])
+    offer(assignment.entry, free=F("free") + 1)
+
+
+def offer(entry: Entry, **changes: object) -> None:
+    """Change an entry, and give it a ticket beyond everyone's cursor so that all see it again."""
+    rounds = Round.objects.filter(pk=entry.round_id)
+    rounds.update(last_ticket=F("last_ticket") + 1)
+    ticket = rounds.values_list("last_ticket", flat=True).get()
+    Entry.objects.filter(pk=entry.pk).update(ticket=ticket, **changes)
+
+
+def withdraw(entries: QuerySet[Entry], **changes: object) -> None:
+    Assignment.objects.filter(entry__in=entries, state=Assignment.State.HELD).update(
+        state=Assignment.State.RETURNED, expires_at=None
+    )
+    entries.update(free=0, priority=None, **{"withdrawn": True, **changes})
+
+
+def follow_item(item: Item) -> None:
+    """Withdraw an item from the rounds, or put it back, as its `excluded` and `quoted` say."""
+    if item.excluded or item.quoted:
+        withdraw(item.entries.all())
+        return
+    later_round_has_it = False
+    for entry in item.entries.select_related("round").order_by("-round__number"):
+        if entry.withdrawn and not later_round_has_it:
+            changes = {"withdrawn": False, "free": entry.planned - entry.answered}
+            if entry.ticket is None:
+                item.entries.filter(pk=entry.pk).update(**changes)
+            else:
+                offer(entry, **changes)
+        later_round_has_it = later_round_has_it or entry.round.further

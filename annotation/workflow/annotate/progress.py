@@ -1,0 +1,155 @@
+"""How far a round has come, who did what, and which items cannot be finished."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Avg, Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
+from django.utils import timezone
+
+from annotation.access import Can
+from annotation.errors import Conflict
+from annotation.models import Annotation, Annotator, Assignment, Entry, Role, Round, Standing
+from annotation.workflow.annotate import leases
+from annotation.workflow.annotate.answers import ENDED
+from annotation.workflow.annotate.rounds import access_round
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import acting, record
+
+PACE_WINDOW = timedelta(days=7)
+PACE_MIN_ANSWERS = 10
+
+
+@dataclass(frozen=True)
+class Progress:
+    items: int
+    finished_items: int
+    planned: int
+    answered: int
+
+    @property
+    def left(self) -> int:
+        return self.planned - self.answered
+
+    @property
+    def share(self) -> float:
+        return self.answered / self.planned if self.planned else 1
+
+
+@dataclass(frozen=True)
+class Contribution:
+    name: str
+    role: str
+    answered: int
+    skipped: int
+    seconds_per_item: float | None
+    last_answer: datetime | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    work_seconds: float  # of labeling, all people together
+    finish: datetime  # if the last week's pace holds, breaks included
+
+
+def of_round(round: Round) -> Progress:
+    sums = round.entries.filter(withdrawn=False).aggregate(
+        items=Count("pk"),
+        finished=Count("pk", filter=Q(answered__gte=F("planned"))),
+        wanted=Sum("planned", default=0),
+        given=Sum("answered", default=0),
+    )
+    return Progress(sums["items"], sums["finished"], sums["wanted"], sums["given"])
+
+
+def labelers(round: Round) -> QuerySet[Annotator]:
+    """Who is expected to work in a round. Leads and reviewers are once they have started."""
+    if not round.everyone:
+        return round.people.exclude(role="")
+    started = Exists(round.annotations.filter(annotator=OuterRef("pk")))
+    return round.project.annotators.exclude(role="").filter(Q(role=Role.ANNOTATOR) | started)
+
+
+def by_person(round: Round) -> list[Contribution]:
+    done = {
+        row["annotator"]: row
+        for row in round.annotations.values("annotator").annotate(
+            count=Count("pk"), seconds=Avg("seconds"), last=Max("created_at")
+        )
+    }
+    skipped = Assignment.objects.filter(entry__round=round, state=Assignment.State.SKIPPED)
+    skips = dict(skipped.values_list("annotator").annotate(Count("pk")))
+    people = round.project.annotators.filter(Q(pk__in=labelers(round)) | Q(pk__in=[*done, *skips]))
+    return [
+        Contribution(
+            name=person.name,
+            role=person.role,
+            answered=done.get(person.pk, {}).get("count", 0),
+            skipped=skips.get(person.pk, 0),
+            seconds_per_item=done.get(person.pk, {}).get("seconds"),
+            last_answer=done.get(person.pk, {}).get("last"),
+        )
+        for person in people
+    ]
+
+
+def forecast(round: Round, progress: Progress) -> Forecast | None:
+    now = timezone.now()
+    recent = round.annotations.filter(created_at__gte=now - PACE_WINDOW)
+    pace = recent.aggregate(count=Count("pk"), seconds=Avg("seconds", default=0))
+    if round.is_closed or not progress.left or pace["count"] < PACE_MIN_ANSWERS:
+        return None
+    per_answer = min(now - round.created_at, PACE_WINDOW) / pace["count"]
+    return Forecast(pace["seconds"] * progress.left, now + per_answer * progress.left)
+
+
+def stuck(round: Round) -> QuerySet[Entry]:
+    """Started entries that are short of answers and that nobody is left to answer."""
+    short = round.entries.unfinished().filter(withdrawn=False, ticket__isnull=False)
+    if round.is_closed:
+        later = Entry.objects.filter(item=OuterRef("item"), round__number__gt=round.number)
+        short = short.filter(Q(answered__gt=0) | Q(prior__gt=0), ~Exists(later))
+    else:
+        had_it = Assignment.objects.filter(
+            annotator=OuterRef("pk"), entry=OuterRef(OuterRef("pk")), state__in=ENDED
+        )
+        could = Annotator.objects.filter(~Exists(had_it), pk__in=_with_quota_left(round))
+        if not round.further:
+            voted = Annotation.objects.filter(
+                annotator=OuterRef("pk"), item=OuterRef(OuterRef("item")), standing=Standing.COUNTED
+            )
+            could = could.filter(~Exists(voted))
+        leased = Assignment.objects.filter(entry=OuterRef("pk"), expires_at__gt=timezone.now())
+        short = short.filter(~Exists(could), ~Exists(leased))
+    return short.select_related("item").order_by("pk")
+
+
+def _with_quota_left(round: Round) -> list[int]:
+    people = labelers(round).annotate(
+        in_all=Count("annotations"),
+        in_round=Count("annotations", filter=Q(annotations__round=round)),
+    )
+    return [
+        person.pk
+        for person in people
+        if (person.quota is None or person.in_all < person.quota)
+        and (round.quota is None or person.in_round < round.quota)
+    ]
+
+
+def settle_short(actor: Annotator, number: int, items: Sequence[str] = ()) -> int:
+    """Take the answers at hand as final for all stuck items, or for the named ones.
+
+    Consensus then makes gold or a dispute. An item that everyone skipped becomes a dispute.
+    """
+    with acting(actor, Can.MANAGE) as project:
+        round = access_round(project, number)
+        if round.is_pilot:
+            raise Conflict("A pilot's unfinished items return to the pool by themselves.")
+        named = round.entries.unfinished().filter(withdrawn=False, item__uid__in=items)
+        keys = list((named if items else stuck(round)).values_list("pk", flat=True))
+        entries = Entry.objects.filter(pk__in=keys)
+        leases.withdraw(entries, withdrawn=False, cut_short=True, planned=F("answered"))
+        gold.settle_entries(project, entries)
+        record(actor, f"settled {len(keys):,} items of round {number} with the answers at hand")
+        return len(keys)

@@ -1,0 +1,216 @@
+"""Opening and steering rounds."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, Value
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from annotation import jobs
+from annotation.access import Can
+from annotation.errors import Conflict, Invalid, NotFound
+from annotation.models import (
+    Annotation,
+    Annotator,
+    Assignment,
+    Entry,
+    Item,
+    Job,
+    Project,
+    Role,
+    Round,
+    Split,
+    Standing,
+)
+from annotation.workflow.annotate import leases
+from annotation.workflow.define import items
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import acting, key_batches, locked, record
+
+MAX_CHOSEN = 100_000
+
+
+def access_round(project: Project, number: int) -> Round:
+    if round := project.rounds.filter(number=number).first():
+        return round
+    raise NotFound(f"There is no round {number}.")
+
+
+def running(project: Project) -> list[Round]:
+    return list(project.rounds.exclude(state=Round.State.CLOSED))
+
+
+def may_skip_reason(project: Project) -> bool:
+    """Whether a main round can open with no reason: after a go, or after an earlier main round."""
+    pilot = project.rounds.filter(kind=Round.Kind.PILOT).last()
+    if pilot and pilot.decision == Round.Decision.GO:
+        return True
+    later = project.rounds.filter(number__gt=pilot.number if pilot else 0)
+    return later.filter(kind=Round.Kind.MAIN).exists()
+
+
+def open_pilot(
+    actor: Annotator, size: int, overlap: int | None = None, people: Sequence[str] = ()
+) -> tuple[Round, Job]:
+    """Everyone labels `size` random train items, or as many as there are."""
+    sample = _pilot_sample(actor.project, size, Random())
+    with acting(actor, Can.MANAGE) as project:
+        _check_alone(project)
+        if not sample:
+            raise Conflict("There are no unlabeled items in the train split. Import some first.")
+        overlap = overlap or max(
+            2, len(people) or project.annotators.filter(role=Role.ANNOTATOR).count()
+        )
+        return _open(actor, people, sample, kind=Round.Kind.PILOT, overlap=overlap)
+
+
+def _pilot_sample(project: Project, size: int, rng: Random) -> list[int]:
+    voted = Annotation.objects.filter(item=OuterRef("pk"), standing=Standing.COUNTED)
+    pool = Item.objects.of(project).servable().filter(~Exists(voted), split=Split.TRAIN)
+    met = Exists(Annotation.objects.filter(item=OuterRef("pk")))
+    sample: list[int] = []
+    for candidates in (pool.filter(~met), pool.filter(met)):
+        if len(sample) < size:
+            keys = list(candidates.order_by("pk").values_list("pk", flat=True))
+            sample += rng.sample(keys, min(size - len(sample), len(keys)))
+    return sample
+
+
+def open_main(
+    actor: Annotator, people: Sequence[str] = (), skip_pilot_reason: str = "", **plan: Any
+) -> tuple[Round, Job]:
+    """A round on all items, late ones too. Answers that already count fill their places."""
+    with acting(actor, Can.MANAGE) as project:
+        _check_alone(project)
+        if not skip_pilot_reason.strip() and not may_skip_reason(project):
+            raise Conflict("No pilot has a go. Run a pilot, or give a reason for skipping it.")
+        importing = project.imports.filter(job__state__in=Job.ACTIVE).exists()
+        if not importing and not Item.objects.of(project).exists():
+            raise Conflict("There are no items yet. Import some first.")
+        plan |= {"kind": Round.Kind.MAIN, "skip_pilot_reason": skip_pilot_reason}
+        return _open(actor, people, None, **plan)
+
+
+def open_further(
+    actor: Annotator, selection: items.Selection, people: Sequence[str] = (), **plan: Any
+) -> tuple[Round, Job]:
+    """Label chosen items afresh. As each fills, its new answers replace the earlier ones."""
+    with acting(actor, Can.MANAGE) as project:
+        if not project.rounds.filter(kind=Round.Kind.MAIN).exists():
+            raise Conflict("A further round comes after a main round. Open that first.")
+        _check_no_pilot(project)
+        found = items.select(project, selection).servable()
+        chosen = list(found.values_list("pk", flat=True)[: MAX_CHOSEN + 1])
+        if not 0 < len(chosen) <= MAX_CHOSEN:
+            raise Invalid("items", f"Choose between 1 and {MAX_CHOSEN:,} items that can be served.")
+        return _open(actor, people, chosen, kind=Round.Kind.MAIN, further=True, **plan)
+
+
+def _check_no_pilot(project: Project) -> None:
+    for round in running(project):
+        if round.is_pilot:
+            raise Conflict(f"Round {round.number}, a pilot, needs its go or revise first.")
+
+
+def _check_alone(project: Project) -> None:
+    _check_no_pilot(project)
+    for round in running(project):
+        raise Conflict(f"Round {round.number} is still running. Close it first.")
+
+
+def _open(
+    actor: Annotator, people: Sequence[str], chosen: list[int] | None, **plan: Any
+) -> tuple[Round, Job]:
+    project = actor.project
+    if not project.questions.exists():
+        raise Conflict("There is no question to ask yet. Add one first.")
+    team = list(project.annotators.exclude(role="").filter(name__in=people))
+    if unknown := set(people) - {member.name for member in team}:
+        raise Invalid("people", f"Not in this project: {', '.join(sorted(unknown))}.")
+    round = project.rounds.create(
+        number=project.rounds.count() + 1,
+        guideline_version=project.guideline_version,
+        everyone=not team,
+        **plan,
+    )
+    if team and round.overlap > len(team):
+        raise Invalid("overlap", f"An overlap of {round.overlap} needs as many people.")
+    round.people.set(team)
+    record(actor, f"opened {round.title.lower()} with overlap {round.overlap}")
+    title = f"Preparing round {round.number}"
+    return round, jobs.enqueue(
+        actor, "fill_round", title, lane="data", round=round.number, items=chosen
+    )
+
+
+def decide(actor: Annotator, number: int, decision: str, reason: str = "") -> Round:
+    """End a pilot. With go its answers count; with revise its items return to the pool."""
+    with acting(actor, Can.MANAGE) as project:
+        round = access_round(project, number)
+        if not round.is_pilot:
+            raise Conflict("Only a pilot gets a decision.")
+        if round.decision:
+            raise Conflict(f"This pilot already has its decision: {round.decision}.")
+        if not round.ready:
+            raise Conflict("This pilot is still being prepared.")
+        round.decision, round.decision_reason = decision, reason
+        _close(round)
+        go = decision == Round.Decision.GO
+        pending = round.annotations.filter(standing=Standing.PENDING)
+        pending.update(standing=Standing.COUNTED if go else Standing.REVISED)
+        gold.settle(project, list(round.entries.values_list("item", flat=True)))
+        record(actor, f"decided “{decision}” on round {number}")
+        return round
+
+
+def update(actor: Annotator, number: int, **changes: Any) -> tuple[Round, Job | None]:
+    """Change `state`, `overlap`, `overlap_share` or `quota`."""
+    with acting(actor, Can.MANAGE) as project:
+        round = access_round(project, number)
+        changes = {name: value for name, value in changes.items() if getattr(round, name) != value}
+        if changes and round.is_closed:
+            raise Conflict(f"Round {number} is closed. Open a new round instead.")
+        for name, value in changes.items():
+            setattr(round, name, value)
+            record(actor, f"set the {name.replace('_', ' ')} of round {number} to {value}")
+        if changes and round.is_closed:
+            if round.is_pilot:
+                raise Conflict("A pilot ends with its decision: go or revise.")
+            _close(round)
+        round.save()
+        if not changes.keys() & {"overlap", "overlap_share"}:
+            return round, None
+        title = f"Changing the overlap of round {number}"
+        return round, jobs.enqueue(actor, "replan_round", title, lane="data", round=number)
+
+
+def _close(round: Round) -> None:
+    round.state, round.closed_at = Round.State.CLOSED, timezone.now()
+    round.save()
+    leases.take_back(Assignment.objects.filter(entry__round=round, expires_at__isnull=False))
+
+
+def replan(attempt: jobs.Run) -> jobs.Result:
+    """Bring each entry in line with its round's overlap. Answers already given keep counting."""
+    project = attempt.job.actor.project
+    round = access_round(project, attempt.job.arguments["round"])
+    total, done = round.entries.count(), 0
+    for keys in key_batches(round.entries.filter(cut_short=False)):
+        with locked(project):
+            attempt.report((done := done + len(keys)) / total)
+            batch = Entry.objects.filter(pk__in=keys)
+            if round.further:  # a finished item has already replaced its earlier answers
+                batch = Entry.objects.filter(pk__in=[entry.pk for entry in batch.unfinished()])
+            leases.take_back(Assignment.objects.filter(entry__in=batch))
+            for share, wanted in (
+                (batch.filter(draw__lt=round.overlap_share), round.overlap),
+                (batch.filter(draw__gte=round.overlap_share), 1),
+            ):
+                planned = Greatest(Value(wanted) - F("prior"), F("answered"))
+                share.filter(withdrawn=True).update(planned=planned)
+                share.filter(withdrawn=False).update(planned=planned, free=planned - F("answered"))
+            gold.settle_entries(project, batch.filter(ticket__isnull=False))
+    round.cursors.update(ticket=0)  # places have come free behind them
+    return {"items": total}

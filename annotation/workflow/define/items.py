@@ -1,0 +1,82 @@
+"""Finding items, and taking them out of the work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from annotation.access import Can
+from annotation.errors import NotFound
+from annotation.models import Annotation, Annotator, Dispute, Flag, Gold, Item, Project, Split
+from annotation.models.items import ItemQuerySet
+from annotation.workflow.annotate import leases
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import acting, record
+
+_has_answers = Exists(Annotation.objects.filter(item=OuterRef("pk")))
+STATUSES = {
+    "unlabeled": Q(~_has_answers),
+    "labeled": Q(_has_answers),
+    "gold": Q(Exists(Gold.objects.filter(item=OuterRef("pk")))),
+    "disputed": Q(Exists(Dispute.objects.filter(item=OuterRef("pk")))),
+    "flagged": Q(Exists(Flag.objects.filter(item=OuterRef("pk")))),
+    "quoted": Q(quoted=True),
+    "excluded": Q(excluded=True),
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A filter on items, for browsing them and for choosing those of a further round."""
+
+    search: str = ""
+    status: str = ""
+    split: str = ""
+    label: str = ""  # the id of a label in the item's gold
+    ids: Sequence[str] = ()
+
+
+def select(project: Project, selection: Selection) -> ItemQuerySet:
+    items = Item.objects.of(project)
+    if words := selection.search.strip():
+        items = items.filter(Q(text__icontains=words) | Q(uid=words))
+    if selection.status:
+        items = items.filter(STATUSES[selection.status])
+    if selection.split:
+        items = items.filter(split=selection.split)
+    if selection.label:
+        with_label = Gold.objects.filter(item=OuterRef("pk"), label_ids__contains=selection.label)
+        items = items.filter(Exists(with_label))
+    if selection.ids:
+        items = items.filter(uid__in=selection.ids)
+    return items.order_by("pk")
+
+
+def with_results(items: QuerySet[Item]) -> QuerySet[Item]:
+    return items.prefetch_related("gold", "disputes", "annotations__annotator")
+
+
+def count_by_split(project: Project) -> dict[str, int]:
+    kept = Item.objects.of(project).filter(excluded=False)
+    counts = dict(kept.values_list("split").annotate(Count("pk")))
+    return {split: counts.get(split, 0) for split in Split.values}
+
+
+def access_item(project: Project, **lookup: object) -> Item:
+    if item := Item.objects.of(project).filter(**lookup).first():
+        return item
+    raise NotFound("There is no such item in this project.")
+
+
+def set_excluded(actor: Annotator, uid: str, excluded: bool, reason: str = "") -> Item:
+    """An excluded item keeps its answers, but is not served, counted, trained on or released."""
+    with acting(actor, Can.MANAGE) as project:
+        item = access_item(project, uid=uid)
+        if item.excluded != excluded:
+            item.excluded = excluded
+            item.save(update_fields=["excluded"])
+            leases.follow_item(item)
+            gold.settle(project, [item.pk])
+            event = "excluded the item" if excluded else "brought the item back"
+            record(actor, f"{event}: {reason}" if reason else event, item)
+        return item

@@ -1,0 +1,175 @@
+"""Adding, renaming, retiring and merging labels. None of these touches a stored answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Q
+
+from annotation.access import Can
+from annotation.errors import Conflict, Invalid, NotFound
+from annotation.kinds import KINDS, QuestionSpec
+from annotation.models import Annotation, Annotator, Colour, Label, Question
+from annotation.models.projects import new_stamp
+from annotation.workflow import specs
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import acting, record
+
+MAX_LABELS = 5000
+DEFAULT_KEYS = "1234567890"
+EDITABLE = ("definition", "key", "colour", "lemma", "example", "retired")
+
+
+def restamp(question: Question) -> QuestionSpec:
+    """Tell every process that the set-up changed. The caller holds the project's lock."""
+    project = question.project
+    project.setup_stamp = new_stamp()
+    project.save(update_fields=["setup_stamp"])
+    return specs.find(specs.questions(project), question.id)
+
+
+def replace(actor: Annotator, question: Question, given: Sequence[dict[str, Any]]) -> None:
+    """Make `given` the question's labels, in that order. The caller holds the project's lock.
+
+    An entry stands for the label with its `id`, or else its name, or else is new. A label that is
+    left out is deleted if nothing can refer to it, and retired otherwise.
+    """
+    kind = KINDS[question.kind]
+    if given and not kind.has_labels:
+        raise Invalid("labels", f"A question of the kind “{kind.name}” has no labels.")
+    if len(given) > MAX_LABELS:
+        raise Invalid("labels", f"A question can have at most {MAX_LABELS:,} labels.")
+    rows = list(question.labels.all())
+    left = {row.id: row for row in rows if not row.merged_into_id}
+    claimed = {fields.get("id") for fields in given}
+    by_name = {row.name.casefold(): row.id for row in left.values() if row.id not in claimed}
+    kept = []
+    for position, fields in enumerate(given):
+        if fields.get("id") and fields["id"] not in left:
+            raise Invalid("labels", f"“{fields['id']}” is not the id of one of these labels.")
+        known = fields.get("id") or by_name.get(fields["name"].strip().casefold(), "")
+        label = left.pop(known, None) or Label(
+            question=question, colour=Colour.values[position % len(Colour)]
+        )
+        label.position = position
+        _edit(actor, label, fields)
+        kept.append(label)
+
+    # An answer may be on its way from a browser as soon as there is a round.
+    in_use = question.project.rounds.exists() or question.adjudications.exists()
+    in_use = in_use or Question.objects.filter(parent=question).exists()
+    for label in left.values():
+        if in_use or any(row.merged_into_id == label.id for row in rows):
+            label.position = len(kept)
+            _edit(actor, label, {"retired": True})
+            kept.append(label)
+        else:
+            label.delete()
+
+    _check(question, kept)
+    keyless = [row for row, fields in zip(kept, given, strict=False) if "key" not in fields]
+    _give_keys([label for label in keyless if label._state.adding], kept)
+    for label in kept:
+        label.save()
+
+
+def _edit(actor: Annotator, label: Label, fields: dict[str, Any]) -> None:
+    name = fields.get("name", label.name).strip()
+    if not label._state.adding:
+        if name != label.name:
+            record(actor, f"renamed the label “{label.name}” to “{name}”")
+            label.former_names = [n for n in (*label.former_names, label.name) if n != name]
+        if fields.get("retired", label.retired) != label.retired:
+            record(actor, f"{'retired' if fields['retired'] else 'restored'} the label “{name}”")
+    label.name = name
+    for field in EDITABLE:
+        setattr(label, field, fields.get(field, getattr(label, field)))
+    label.key = label.key.lower()[:1]
+
+
+def _check(question: Question, labels: Sequence[Label]) -> None:
+    names: set[str] = set()
+    keys: dict[tuple[str, str], str] = {}
+    for label in labels:
+        if label.name.casefold() in names:
+            message = (
+                f"Two labels are named “{label.name}”. To join them, merge one into the other."
+            )
+            raise Invalid("labels", message)
+        names.add(label.name.casefold())
+        if label.key and not label.retired:
+            if not label.key.isalnum():
+                raise Invalid("labels", f"The key of “{label.name}” must be a letter or a digit.")
+            if (other := keys.setdefault((label.lemma, label.key), label.name)) != label.name:
+                raise Invalid("labels", f"“{other}” and “{label.name}” share the key {label.key}.")
+    kind = KINDS[question.kind]
+    if kind.has_labels and sum(not label.retired for label in labels) < kind.min_labels:
+        raise Invalid("labels", f"“{question.name}” needs at least {kind.min_labels} label(s).")
+
+
+def _give_keys(new: Sequence[Label], labels: Sequence[Label]) -> None:
+    """Digits for the new labels, unless there are so many that people will type to find them."""
+    for label in new:
+        rivals = [row for row in labels if row.lemma == label.lemma and not row.retired]
+        if len(rivals) <= len(DEFAULT_KEYS):
+            taken = {row.key for row in rivals}
+            label.key = next(key for key in DEFAULT_KEYS if key not in taken)
+
+
+def update_label(actor: Annotator, label: str, **fields: Any) -> QuestionSpec:
+    with acting(actor, Can.MANAGE):
+        row = _access(actor, label)
+        if row.merged_into_id:
+            raise Conflict(f"“{row.name}” is merged into another label. Undo the merge first.")
+        _edit(actor, row, fields)
+        _check(row.question, [row, *_unmerged(row)])
+        row.save()
+        return restamp(row.question)
+
+
+def merge(actor: Annotator, label: str, into: str) -> QuestionSpec:
+    """From now on, every answer that holds `label` reads as `into`."""
+    with acting(actor, Can.MANAGE):
+        row = _access(actor, label)
+        others = _unmerged(row)
+        target = next((other for other in others if into in (other.id, other.name)), None)
+        if row.merged_into_id:
+            raise Conflict(f"“{row.name}” is already merged.")
+        if target is None or target.lemma != row.lemma:
+            raise Invalid("into", "Choose another label of the same question.")
+        _check(row.question, others)
+        row.merged_into = target
+        return _save_merge(actor, row, f"merged the label “{row.name}” into “{target.name}”")
+
+
+def unmerge(actor: Annotator, label: str) -> QuestionSpec:
+    """Answers from before the merge read as `label` again; later ones stay as they were given."""
+    with acting(actor, Can.MANAGE):
+        row = _access(actor, label)
+        if not row.merged_into_id:
+            raise Conflict(f"“{row.name}” is not merged.")
+        others = _unmerged(row)
+        row.merged_into = None
+        if any(other.key == row.key for other in others):
+            row.key = ""
+        _check(row.question, [row, *others])
+        return _save_merge(actor, row, f"undid the merge of the label “{row.name}”")
+
+
+def _save_merge(actor: Annotator, row: Label, event: str) -> QuestionSpec:
+    row.save()
+    record(actor, event)
+    if Annotation.objects.filter(round__project=actor.project).exists():
+        gold.settle_later(actor)
+    return restamp(row.question)
+
+
+def _unmerged(but: Label) -> list[Label]:
+    return list(but.question.labels.filter(~Q(pk=but.pk), merged_into=None))
+
+
+def _access(actor: Annotator, label_id: str) -> Label:
+    row = Label.objects.filter(question__project=actor.project, pk=label_id).first()
+    if row is None:
+        raise NotFound
+    row.question.project = actor.project
+    return row

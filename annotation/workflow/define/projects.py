@@ -1,0 +1,69 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils.text import slugify
+
+from annotation.access import Can
+from annotation.errors import Invalid
+from annotation.models import Annotator, Event, Project, Role
+from annotation.workflow.define.questions import add_question
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import acting, record
+
+
+def memberships(user: User) -> QuerySet[Annotator]:
+    rows = Annotator.objects.filter(user=user).exclude(role="")
+    return rows.select_related("project").order_by("-project_id")
+
+
+@transaction.atomic
+def create(
+    user: User, name: str, slug: str = "", questions: Sequence[dict[str, Any]] = (), **settings: Any
+) -> Annotator:
+    """Any account may start a project, and becomes its lead."""
+    project = Project(slug=slug or _free_slug(name), name=name, **settings)
+    _check_shares(project)
+    try:
+        project.save()
+    except IntegrityError:
+        raise Invalid("slug", f"The address “{project.slug}” is taken. Choose another.") from None
+    lead = Annotator.objects.create(project=project, user=user, name=user.username, role=Role.LEAD)
+    record(lead, "created the project")
+    for question in questions:
+        try:
+            add_question(lead, **question)
+        except Invalid as error:
+            raise Invalid("questions", str(error)) from None
+    return lead
+
+
+def _free_slug(name: str) -> str:
+    stem = slugify(name)[:40].strip("-") or "project"
+    taken = set(Project.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    candidates = [stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))]
+    return next(slug for slug in candidates if slug not in taken)
+
+
+def update(actor: Annotator, **settings: Any) -> Project:
+    with acting(actor, Can.MANAGE) as project:
+        changed = {k: v for k, v in settings.items() if getattr(project, k) != v}
+        for name, value in changed.items():
+            setattr(project, name, value)
+            record(actor, f"set {name.replace('_', ' ')} to “{value}”")
+        _check_shares(project)
+        project.save(update_fields=changed)
+        if "consensus" in changed:
+            gold.settle_later(actor)
+        return project
+
+
+def _check_shares(project: Project) -> None:
+    if project.validation_share + project.test_share > 0.9:
+        raise Invalid("test_share", "Leave at least a tenth of the items for training.")
+
+
+def events(project: Project) -> QuerySet[Event]:
+    return project.events.select_related("actor", "item").order_by("-pk")

@@ -1,0 +1,133 @@
+"""Adding, changing and removing questions."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Max
+
+from annotation.access import Can
+from annotation.errors import Conflict, Invalid, NotFound
+from annotation.kinds import KINDS, BadValue, Kind, QuestionSpec, kind_of
+from annotation.models import Annotation, Annotator, Project, Question
+from annotation.workflow import specs
+from annotation.workflow.define import labels as labelling
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import acting, record
+
+MAX_QUESTIONS = 30
+# A release has a column per question beside these.
+RESERVED = {"id", "text", "context", "metadata", "tokens", "target", "lemma", "split", "group"}
+NAME = re.compile(r"\w[\w -]*")
+
+
+def add_question(
+    actor: Annotator,
+    name: str,
+    kind: str = "choice",
+    labels: Sequence[dict[str, Any]] = (),
+    **fields: Any,
+) -> QuestionSpec:
+    with acting(actor, Can.MANAGE) as project:
+        if kind not in KINDS:
+            raise Invalid("kind", f"There is no kind “{kind}”. Choose from: {', '.join(KINDS)}.")
+        if project.questions.count() >= MAX_QUESTIONS:
+            raise Conflict(f"A project can have at most {MAX_QUESTIONS} questions.")
+        last = project.questions.aggregate(last=Max("position"))["last"] or 0
+        question = Question(project=project, kind=kind, position=last + 1)
+        _apply(question, {"name": name, "settings": {}, **fields})
+        labelling.replace(actor, question, labels)
+        record(actor, f"added the question “{question.name}”")
+        return labelling.restamp(question)
+
+
+def update_question(actor: Annotator, question: str, **fields: Any) -> QuestionSpec:
+    """`labels`, if given, is the whole new list; see `labels.replace`."""
+    with acting(actor, Can.MANAGE) as project:
+        row = access_question(project, question)
+        if fields.pop("kind", row.kind) != row.kind:
+            raise Invalid("kind", "A question keeps its kind. Add a new question instead.")
+        labels = fields.pop("labels", None)
+        rules = (row.required, row.parent_id, row.parent_labels, row.settings)
+        _apply(row, fields)
+        if labels is not None:
+            labelling.replace(actor, row, labels)
+        if rules != (row.required, row.parent_id, row.parent_labels, row.settings):
+            gold.settle_later(actor)
+        record(actor, f"edited the question “{row.name}”")
+        return labelling.restamp(row)
+
+
+def remove_question(actor: Annotator, question: str) -> None:
+    with acting(actor, Can.MANAGE) as project:
+        row = access_question(project, question)
+        if is_answered(row):
+            raise Conflict(f"“{row.name}” has answers, which would be lost. Make it optional.")
+        if follower := project.questions.filter(parent=row).first():
+            raise Conflict(f"“{follower.name}” is shown after this question. Change that first.")
+        labelling.restamp(row)
+        row.delete()
+        record(actor, f"removed the question “{row.name}”")
+
+
+def access_question(project: Project, name: str) -> Question:
+    try:
+        return project.questions.get(pk=specs.find(specs.questions(project), name).id)
+    except Invalid as error:
+        raise NotFound(str(error)) from None
+
+
+def is_answered(question: Question) -> bool:
+    answered = Annotation.objects.filter(
+        round__project=question.project, answers__has_key=question.id
+    )
+    return answered.exists() or question.adjudications.exists()
+
+
+def _apply(question: Question, fields: dict[str, Any]) -> None:
+    if "name" in fields:
+        question.name = _checked_name(question, fields["name"].strip())
+    if "settings" in fields:
+        question.settings = _checked_settings(question, KINDS[question.kind], fields["settings"])
+    if "shown_if" in fields:
+        question.parent_id, question.parent_labels = _condition(question, fields["shown_if"])
+    question.prompt = fields.get("prompt", question.prompt)
+    question.required = fields.get("required", question.required)
+    question.save()
+
+
+def _checked_name(question: Question, name: str) -> str:
+    if not NAME.fullmatch(name):
+        raise Invalid("name", "A question's name may hold letters, digits, spaces, - and _.")
+    if name.casefold() in RESERVED:
+        raise Invalid("name", f"“{name}” is a column of every release. Choose another name.")
+    others = (q for q in specs.questions(question.project) if q.id != question.id)
+    if any(other.name.casefold() == name.casefold() for other in others):
+        raise Invalid("name", f"There is already a question named “{name}”.")
+    return name
+
+
+def _checked_settings(question: Question, kind: Kind, given: dict[str, Any]) -> dict[str, Any]:
+    try:
+        settings = kind.clean_settings(question.settings | given)
+    except BadValue as error:
+        raise Invalid("settings", str(error)) from None
+    for setting in kind.settings:
+        before = question.settings.get(setting.name, settings[setting.name])
+        if setting.fixed and before != settings[setting.name] and is_answered(question):
+            raise Conflict(f"“{setting.title}” cannot change once the question has answers.")
+    return settings
+
+
+def _condition(question: Question, given: dict[str, Any] | None) -> tuple[str | None, list[str]]:
+    if given is None:
+        return None, []
+    parent = specs.find(specs.questions(question.project), given["question"], "shown_if")
+    if Question.objects.get(pk=parent.id).position >= question.position:
+        raise Invalid("shown_if", "A question can only depend on one that comes before it.")
+    if not kind_of(parent).has_labels:
+        raise Invalid("shown_if", f"“{parent.name}” has no labels to depend on.")
+    try:
+        return parent.id, sorted({parent.find(label).id for label in given["answers"]})
+    except BadValue as error:
+        raise Invalid("shown_if", str(error)) from None

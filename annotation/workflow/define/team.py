@@ -1,0 +1,118 @@
+"""Who is in a project, and how they get in."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation.access import PERMISSIONS, Can
+from annotation.errors import Conflict, Invalid, NotFound
+from annotation.models import Annotator, Assignment, Link, Project, Role
+from annotation.workflow import accounts
+from annotation.workflow.annotate import leases
+from annotation.workflow.transactions import acting, locked, record
+
+
+def members(project: Project) -> QuerySet[Annotator]:
+    return project.annotators.exclude(role="")
+
+
+def add_member(actor: Annotator, username: str, role: str) -> Annotator:
+    with acting(actor, Can.MANAGE) as project:
+        user = accounts.find_user(username)
+        if user is None:
+            message = f"There is no account named “{username}”. Send an invite link instead."
+            raise Invalid("username", message)
+        member = _grant(project, user, role)
+        record(actor, f"added {member.name} as {role}")
+        return member
+
+
+def _grant(project: Project, user: User, role: str) -> Annotator:
+    """Each role includes the ones below it, so a second role never lowers the first."""
+    member = project.annotators.filter(user=user).first()
+    if member is None:
+        if project.annotators.filter(name=user.username).exists():
+            raise Conflict(f"Someone else in this project is already called “{user.username}”.")
+        member = Annotator(project=project, user=user, name=user.username)
+    if PERMISSIONS[role] > PERMISSIONS.get(member.role, frozenset()):
+        member.role = role
+    member.save()
+    return member
+
+
+def update_member(actor: Annotator, name: str, **fields: Any) -> Annotator:
+    with acting(actor, Can.MANAGE) as project:
+        member = access_member(project, name)
+        if (role := fields.get("role", member.role)) != member.role:
+            _keep_a_lead(member)
+            member.role = role
+            record(actor, f"made {member.name} {role}")
+        if (quota := fields.get("quota", member.quota)) != member.quota:
+            member.quota = quota
+            _take_back_leases(member)
+            record(actor, f"set the quota of {member.name} to {quota or 'no limit'}")
+        member.save()
+        return member
+
+
+def remove_member(actor: Annotator, name: str) -> None:
+    """Their answers stay and still count."""
+    with acting(actor, Can.MANAGE) as project:
+        member = access_member(project, name)
+        _keep_a_lead(member)
+        member.role = ""
+        member.save()
+        _take_back_leases(member)
+        record(actor, f"removed {member.name} from the team")
+
+
+def access_member(project: Project, name: str) -> Annotator:
+    if member := members(project).filter(name=name).first():
+        return member
+    raise NotFound(f"Nobody in this project is called “{name}”.")
+
+
+def _take_back_leases(member: Annotator) -> None:
+    leases.take_back(Assignment.objects.filter(annotator=member))
+
+
+def _keep_a_lead(leaving: Annotator) -> None:
+    if not leaving.project.annotators.filter(role=Role.LEAD).exclude(pk=leaving.pk).exists():
+        raise Conflict("A project needs a lead. Make someone else lead first.")
+
+
+def invites(project: Project) -> QuerySet[Link]:
+    return accounts.live_links().filter(project=project).order_by("pk")
+
+
+def invite(actor: Annotator, role: str, uses: int = 1, days: int = 7) -> tuple[Link, str]:
+    with acting(actor, Can.MANAGE) as project:
+        record(actor, f"made an invite link for {uses} as {role}")
+        return accounts.make_link(
+            Link.Purpose.INVITE, days, project=project, role=role, uses_left=uses
+        )
+
+
+def revoke_invite(actor: Annotator, invite: int) -> None:
+    with acting(actor, Can.MANAGE) as project:
+        if not invites(project).filter(pk=invite).delete()[0]:
+            raise NotFound
+        record(actor, "revoked an invite link")
+
+
+def accept_invite(link: Link, user: User) -> Annotator:
+    assert link.project is not None
+    with locked(link.project) as project:
+        accounts.spend(link)
+        member = _grant(project, user, link.role)
+        record(member, f"joined as {link.role} by an invite link")
+        return member
+
+
+@transaction.atomic
+def sign_up(link: Link, username: str, password: str) -> User:
+    user = accounts.add_user(username, password=password)
+    accept_invite(link, user)
+    return user

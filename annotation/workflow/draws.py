@@ -1,0 +1,12 @@
+from random import Random
+
+
+def even_draws(count: int, rng: Random) -> list[float]:
+    """Random numbers in [0, 1), each uniform, that together cover the range evenly.
+
+    Those under 0.1 are then a tenth of all, give or take one, even in a small batch.
+    """
+    offset = rng.random()
+    draws = [(n + offset) / count for n in range(count)]
+    rng.shuffle(draws)
+    return draws

@@ -1,0 +1,127 @@
+"""Step 2: guidelines in numbered versions, and the examples quoted in them."""
+
+from typing import Any
+
+from annotation.access import Can, require
+from annotation.errors import Conflict, Invalid, NotFound
+from annotation.formats import markdown
+from annotation.kinds import kind_of
+from annotation.models import Annotator, Gold, Guideline, Item, Project, Split
+from annotation.workflow import specs
+from annotation.workflow.annotate import leases
+from annotation.workflow.define.items import access_item
+from annotation.workflow.review import adjudication
+from annotation.workflow.texts import digest
+from annotation.workflow.transactions import acting, batched, record
+
+EXAMPLES = "## Examples"
+
+
+def version(project: Project, number: int) -> Guideline:
+    if found := project.guidelines.select_related("author").filter(version=number).first():
+        return found
+    raise NotFound(f"The guidelines have no version {number}.")
+
+
+def latest(project: Project) -> Guideline | None:
+    return version(project, project.guideline_version) if project.guideline_version else None
+
+
+def changes(project: Project, since: int, until: int) -> list[markdown.Change]:
+    return markdown.compare(version(project, since).text, version(project, until).text)
+
+
+def draft(project: Project) -> str:
+    """Where the lead left off: the saved draft, the latest version, or a starter outline."""
+    if project.guideline_draft:
+        return project.guideline_draft
+    published = latest(project)
+    return published.text if published else outline(project)
+
+
+def outline(project: Project) -> str:
+    parts = ["## What this is for", project.description or "Say how the labels will be used."]
+    for question in specs.questions(project):
+        parts.append(f"## {markdown.escape(question.prompt or question.name)}")
+        parts.append(
+            "\n".join(
+                f"- **{markdown.escape(label.name)}**: "
+                + (markdown.escape(label.definition) or "Say when this applies, and when not.")
+                for label in question.offered
+            )
+        )
+    parts += [
+        "## When you are unsure",
+        "Give your best answer and flag the item with a comment. Skip only what you cannot read.",
+        EXAMPLES,
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def save_draft(actor: Annotator, text: str) -> None:
+    with acting(actor, Can.MANAGE) as project:
+        project.guideline_draft = text
+        project.save(update_fields=["guideline_draft"])
+
+
+def publish(actor: Annotator, text: str, note: str = "") -> Guideline:
+    """Publishing the same text again gives the same version."""
+    if not text.strip():
+        raise Invalid("text", "The guidelines are empty.")
+    quotations = [digest(quotation) for quotation in markdown.quotations(text)]
+    with acting(actor, Can.MANAGE) as project:
+        guideline = latest(project)
+        if guideline is None or guideline.text != text:
+            project.guideline_version += 1
+            guideline = project.guidelines.create(
+                version=project.guideline_version, text=text, note=note, author=actor
+            )
+            record(actor, f"published version {guideline.version} of the guidelines")
+        project.guideline_draft = ""
+        project.save(update_fields=["guideline_version", "guideline_draft"])
+        mark_read(actor, guideline.version)
+        _stop_serving(actor, quotations)
+        return guideline
+
+
+def mark_read(actor: Annotator, number: int) -> None:
+    require(actor, Can.LABEL)
+    actor.guideline_read = max(actor.guideline_read, version(actor.project, number).version)
+    actor.save(update_fields=["guideline_read"])
+
+
+def must_read(actor: Annotator) -> bool:
+    return actor.guideline_read < actor.project.guideline_version
+
+
+def add_example(actor: Annotator, item: str, answers: dict[str, Any], why: str = "") -> str:
+    """Quote an item in the draft with its right answer, which becomes its gold."""
+    with acting(actor, Can.MANAGE) as project:
+        row = access_item(project, uid=item)
+        if row.split != Split.TRAIN:
+            raise Conflict(f"Examples come from the train split; this item is in {row.split}.")
+        adjudication.adjudicate(actor, item, answers, note="Example in the guidelines")
+        questions = specs.questions(project)
+        verdicts = []
+        for question in questions:
+            if found := Gold.objects.filter(item=row, question=question.id).first():
+                pieces = kind_of(question).show(found.value, question, row.passage)
+                named = ", ".join(f"{piece.words} {piece.label}".strip() for piece in pieces)
+                prefix = f"{markdown.escape(question.name)}: " if len(questions) > 1 else ""
+                verdicts.append(f"{prefix}**{markdown.escape(named)}**")
+        text = draft(project).rstrip()
+        heading = [] if EXAMPLES in text else [EXAMPLES]
+        answer = f"{'; '.join(verdicts)}. {markdown.escape(why)}".strip()
+        save_draft(actor, "\n\n".join([text, *heading, markdown.quote(row.text), answer]) + "\n")
+        _stop_serving(actor, [row.digest])
+        return project.guideline_draft
+
+
+def _stop_serving(actor: Annotator, digests: list[int]) -> None:
+    """Whoever has read the guidelines knows the answer to the texts that they quote."""
+    for some in batched(digests):
+        for item in Item.objects.of(actor.project).filter(digest__in=some, quoted=False):
+            item.quoted = True
+            item.save(update_fields=["quoted"])
+            leases.follow_item(item)
+            record(actor, "quoted the item in the guidelines", item)

@@ -1,0 +1,42 @@
+"""Watching and cancelling a project's jobs."""
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation import access
+from annotation.errors import Conflict, NotFound
+from annotation.models import Job, Project
+from annotation.workflow.transactions import acting, record
+
+# The others bring the project in line with a change that is already made, so they must finish.
+CANCELLABLE = ("import_items", "build_release")
+
+
+def of(project: Project) -> QuerySet[Job]:
+    return project.jobs.order_by("-pk")
+
+
+def active(project: Project) -> QuerySet[Job]:
+    return project.jobs.filter(state__in=Job.ACTIVE, lane="data").order_by("pk")
+
+
+def access_job(user: User, job: int) -> Job:
+    found = Job.objects.filter(pk=job).select_related("project").first()
+    if found is None:
+        raise NotFound
+    access.enter(user, found.project.slug, access.Can.MANAGE)
+    return found
+
+
+def cancel(user: User, job: int) -> Job:
+    found = access_job(user, job)
+    actor = access.enter(user, found.project.slug, access.Can.MANAGE)
+    with acting(actor, access.Can.MANAGE) as project:
+        committed = project.imports.filter(job=found, finished=True).exists()
+        row = project.jobs.filter(pk=job, state__in=Job.ACTIVE, task__in=CANCELLABLE)
+        if committed or not row.update(state=Job.State.CANCELLED, finished_at=timezone.now()):
+            raise Conflict("This job has ended, or is past the point where it can be stopped.")
+        record(actor, f"cancelled the job “{found.title}”")
+    found.refresh_from_db()
+    return found

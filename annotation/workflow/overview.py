@@ -1,0 +1,153 @@
+"""Where a project stands on the six steps, and the one next thing to do."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from annotation.models import Gold, Item, Project, Round
+from annotation.stats.wording import count
+from annotation.workflow import specs
+from annotation.workflow.annotate import progress
+from annotation.workflow.define import team
+from annotation.workflow.review import adjudication
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    state: Literal["waiting", "active", "done", "skipped"]
+    summary: str
+
+
+@dataclass(frozen=True)
+class Advice:
+    sentence: str
+    action: str
+    page: str  # the name of the page where it is done
+
+
+@dataclass(frozen=True)
+class Overview:
+    steps: list[Step]
+    advice: Advice
+
+
+class Facts:
+    def __init__(self, project: Project) -> None:
+        rounds = list(project.rounds.all())
+        self.questions = len(specs.questions(project))
+        self.items = Item.objects.of(project).filter(excluded=False).count()
+        self.people = team.members(project).count()
+        self.guideline = project.guideline_version
+        self.pilots = [round for round in rounds if round.is_pilot]
+        self.pilot = self.pilots[-1] if self.pilots else None
+        mains = [round for round in rounds if not round.is_pilot]
+        self.main = next((r for r in mains if not r.is_closed), mains[-1] if mains else None)
+        self.in_pilot = bool(self.pilot and not self.pilot.decision)
+        working = self.pilot if self.in_pilot else self.main
+        self.done = progress.of_round(working) if working else progress.Progress(0, 0, 0, 0)
+        self.stuck = progress.stuck(self.main).count() if self.main else 0
+        self.disputes = adjudication.disputed(project).count()
+        self.gold = Gold.objects.filter(question__project=project).values("item").distinct().count()
+        self.release = project.releases.order_by("pk").last()
+        self.unreleased = not self.release or self.release.gold_changes != project.gold_changes
+
+
+def of(project: Project) -> Overview:
+    facts = Facts(project)
+    steps = [step(facts) for step in (_define, _guidelines, _pilot, _annotate, _agree, _release)]
+    return Overview(steps, _advice(facts))
+
+
+def _define(facts: Facts) -> Step:
+    people = "1 person" if facts.people == 1 else f"{facts.people:,} people"
+    summary = f"{count(facts.questions, 'question')}, {count(facts.items, 'item')}, {people}"
+    return Step("define", "done" if facts.questions and facts.items else "active", summary)
+
+
+def _guidelines(facts: Facts) -> Step:
+    if not facts.guideline:
+        return Step("guidelines", "waiting", "Not written yet")
+    return Step("guidelines", "done", f"Version {facts.guideline}")
+
+
+def _pilot(facts: Facts) -> Step:
+    if facts.in_pilot:
+        return Step("pilot", "active", _answers(facts.done))
+    if facts.pilot is None:
+        if facts.main:
+            return Step("pilot", "skipped", f"Skipped: {facts.main.skip_pilot_reason}")
+        return Step("pilot", "waiting", "Not run yet")
+    ended = facts.pilot.decision == Round.Decision.GO or facts.main
+    decisions = ", then ".join(pilot.decision for pilot in facts.pilots)
+    summary = f"{count(len(facts.pilots), 'pilot')}: {decisions}"
+    return Step("pilot", "done" if ended else "active", summary)
+
+
+def _annotate(facts: Facts) -> Step:
+    if facts.main is None or facts.in_pilot:
+        return Step("annotate", "waiting", "No main round is running")
+    finished = facts.main.is_closed or (facts.main.ready and not facts.done.left)
+    state = "" if facts.main.state == Round.State.OPEN else f", {facts.main.state}"
+    return Step("annotate", "done" if finished else "active", _answers(facts.done) + state)
+
+
+def _answers(done: progress.Progress) -> str:
+    return f"{done.answered:,} of {count(done.planned, 'answer')}"
+
+
+def _agree(facts: Facts) -> Step:
+    if not facts.disputes and not (facts.gold and facts.main):
+        return Step("agreement", "waiting", "Waits for answers")
+    summary = f"{count(facts.gold, 'item')} with gold, {count(facts.disputes, 'open dispute')}"
+    return Step("agreement", "active" if facts.disputes or facts.done.left else "done", summary)
+
+
+def _release(facts: Facts) -> Step:
+    if facts.release is None:
+        return Step("release", "waiting", "Nothing released yet")
+    since = "; there is newer work" if facts.unreleased else ""
+    return Step("release", "done", f"Version {facts.release.version}{since}")
+
+
+def _advice(facts: Facts) -> Advice:
+    if not facts.questions:
+        return Advice("Say what annotators should decide.", "Add a question", "questions")
+    if not facts.items:
+        return Advice("Bring in the texts to label.", "Import items", "imports")
+    if facts.in_pilot:
+        if facts.done.left:
+            return Advice(f"The pilot has {_answers(facts.done)}.", "Follow the pilot", "pilots")
+        return Advice("The pilot is finished. Is it go or revise?", "Read the report", "pilots")
+    return _advice_in_main(facts, facts.main) if facts.main else _advice_before_main(facts)
+
+
+def _advice_before_main(facts: Facts) -> Advice:
+    if facts.pilot and facts.pilot.decision == Round.Decision.GO:
+        return Advice("The pilot has a go.", "Open the main round", "rounds")
+    if not facts.guideline:
+        return Advice("Tell annotators how to decide.", "Write guidelines", "guidelines-edit")
+    if facts.pilot and facts.pilot.guideline_version == facts.guideline:
+        sentence = "The pilot showed what is unclear. Settle it in the guidelines."
+        return Advice(sentence, "Revise the guidelines", "guidelines-edit")
+    if facts.people == 1:
+        sentence = "Invite your team. If you work alone, go straight to Annotate."
+        return Advice(sentence, "Invite people", "team")
+    return Advice("Try the guidelines on a small sample.", "Start a pilot", "pilots")
+
+
+def _advice_in_main(facts: Facts, main: Round) -> Advice:
+    if main.state == Round.State.PAUSED:
+        return Advice(f"Round {main.number} is paused.", "Resume or close it", "rounds")
+    if facts.disputes:
+        return Advice(f"{count(facts.disputes, 'dispute')} to settle.", "Adjudicate", "adjudicate")
+    if facts.stuck:
+        sentence = f"Nobody is left to finish {count(facts.stuck, 'item')}."
+        return Advice(sentence, "See them", "rounds")
+    if not main.is_closed and (facts.done.left or not main.ready):
+        sentence = f"Round {main.number} has {_answers(facts.done)}."
+        return Advice(sentence, "Follow the round", "rounds")
+    if not facts.gold:
+        return Advice("The round closed with no gold.", "Open another round", "rounds")
+    if facts.unreleased:
+        return Advice("All that was labeled is settled.", "Make a release", "releases")
+    return Advice("The release holds all the gold.", "Download it", "releases")

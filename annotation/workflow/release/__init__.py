@@ -1,0 +1,1 @@
+"""Step 6: exports at any time, and frozen releases."""

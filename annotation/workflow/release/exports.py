@@ -1,0 +1,132 @@
+"""Items, annotations and gold as rows, read in batches so that memory stays flat."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from annotation.access import Can, require
+from annotation.errors import NotFound
+from annotation.formats.writing import WRITERS, write
+from annotation.kinds import QuestionSpec
+from annotation.models import Annotation, Annotator, Gold, Item, Project
+from annotation.workflow import specs
+from annotation.workflow.review import agreement, gold
+from annotation.workflow.transactions import BATCH, key_batches
+
+Row = dict[str, Any]
+
+ITEM_COLUMNS = ("id", "text", "split", "group", "context", "metadata", "target", "lemma", "tokens")
+ANNOTATION_COLUMNS = (
+    *("item", "annotator", "answers", "round", "standing", "left_out", "picked", "assisted"),
+    *("revision", "guideline_version", "seconds", "created_at", "updated_at"),
+)
+SHOWN_COLUMNS = ("context", "target", "lemma", "tokens")
+
+
+def stream(actor: Annotator, what: str, extension: str) -> Iterator[bytes]:
+    require(actor, Can.EXPORT)
+    if what not in TABLES or extension not in WRITERS:
+        raise NotFound(f"Export one of {', '.join(TABLES)} as one of {', '.join(WRITERS)}.")
+    return write(extension, *TABLES[what](actor.project))
+
+
+def _items(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
+    def rows() -> Iterator[Row]:
+        fields = ("uid", "text", "split", "group", "context", "metadata", "lemma", "tokens")
+        items = Item.objects.of(project).order_by("pk")
+        items = items.values_list("pk", "target_start", "target_end", *fields)
+        last = 0
+        while batch := list(items.filter(pk__gt=last)[: 5 * BATCH]):
+            for _, start, end, uid, text, split, group, context, metadata, lemma, tokens in batch:
+                yield {
+                    "id": uid,
+                    "text": text,
+                    "split": split,
+                    "group": group,
+                    "context": dict(context or ()),
+                    "metadata": metadata or {},
+                    "target": None if start is None else {"start": start, "end": end},
+                    "lemma": lemma,
+                    "tokens": tokens,
+                }
+            last = batch[-1][0]
+
+    return ITEM_COLUMNS, rows()
+
+
+def _annotations(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
+    def rows() -> Iterator[Row]:
+        for keys in key_batches(Annotation.objects.filter(round__project=project)):
+            yield from annotation_rows(project, "name", pk__in=keys)
+
+    return ANNOTATION_COLUMNS, rows()
+
+
+def annotation_rows(project: Project, name: str, **lookup: Any) -> list[Row]:
+    """`name` is the field of Annotator that stands for the person."""
+    annotations = agreement.with_reasons(project).filter(**lookup).order_by("pk")
+    sources = {
+        "item": "item__uid",
+        "annotator": f"annotator__{name}",
+        "round": "round__number",
+        "left_out": "reason",
+    }
+    found = annotations.values_list(*(sources.get(c, c) for c in ANNOTATION_COLUMNS))
+    rows = [dict(zip(ANNOTATION_COLUMNS, values, strict=True)) for values in found]
+    project.refresh_from_db(fields=["setup_stamp"])  # the answers may use a label added since
+    questions = specs.questions(project)
+    for row in rows:
+        row["answers"] = specs.export(questions, row["answers"])
+        for moment in ("created_at", "updated_at"):
+            row[moment] = row[moment].isoformat()
+    return rows
+
+
+def _gold(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
+    def rows() -> Iterator[Row]:
+        settled = Item.objects.filter(Exists(Gold.objects.filter(item=OuterRef("pk"))))
+        for keys in key_batches(settled.filter(project=project)):
+            answers = gold.by_item(Gold.objects.filter(item__in=keys))
+            project.refresh_from_db(fields=["setup_stamp"])
+            for item in Item.objects.filter(pk__in=answers).order_by("pk"):
+                yield gold_row(item, specs.with_gold(project), answers[item.pk])
+
+    return gold_columns(project), rows()
+
+
+def gold_columns(project: Project) -> list[str]:
+    """Beside id, text and the questions, whatever else annotators saw of these items."""
+    items = Item.objects.of(project)
+    used = {
+        "context": items.filter(context__isnull=False),
+        "target": items.filter(target_start__isnull=False),
+        "lemma": items.exclude(lemma=""),
+        "tokens": items.filter(tokens__isnull=False),
+    }
+    shown = [column for column in SHOWN_COLUMNS if used[column].exists()]
+    return ["id", "text", *shown, *(question.name for question in specs.with_gold(project))]
+
+
+def shown_fields(item: Item) -> Row:
+    """All that an annotator may see of an item."""
+    start, end = item.target_start, item.target_end
+    return {
+        "id": item.uid,
+        "text": item.text,
+        "context": dict(item.context or ()),
+        "target": None if start is None else {"start": start, "end": end},
+        "lemma": item.lemma,
+        "tokens": item.tokens,
+    }
+
+
+def gold_row(item: Item, questions: Sequence[QuestionSpec], answers: specs.Answers) -> Row:
+    return shown_fields(item) | specs.export(questions, answers)
+
+
+TABLES: dict[str, Callable[[Project], tuple[Sequence[str], Iterator[Row]]]] = {
+    "items": _items,
+    "annotations": _annotations,
+    "gold": _gold,
+}

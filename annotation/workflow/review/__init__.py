@@ -1,0 +1,1 @@
+"""Step 5: agreement, and the way from answers to gold."""

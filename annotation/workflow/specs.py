@@ -1,0 +1,109 @@
+"""A project's questions in the form that kinds take, and whole sets of answers to them."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from annotation.errors import Invalid
+from annotation.kinds import BadValue, LabelSpec, Passage, QuestionSpec, Stored, kind_of
+from annotation.models import Label, Project, Question
+
+Answers = dict[str, Stored]  # by question id
+
+
+def questions(project: Project) -> tuple[QuestionSpec, ...]:
+    return _load(project.pk, project.setup_stamp)
+
+
+@lru_cache(maxsize=64)
+def _load(project_id: int, stamp: str) -> tuple[QuestionSpec, ...]:
+    return tuple(
+        QuestionSpec(
+            id=row.id,
+            name=row.name,
+            kind=row.kind,
+            prompt=row.prompt,
+            all_labels=tuple(map(_label, row.labels.all())),
+            settings=row.settings,
+            required=row.required,
+            parent=row.parent_id,
+            parent_labels=tuple(row.parent_labels),
+        )
+        for row in Question.objects.filter(project=project_id).prefetch_related("labels")
+    )
+
+
+def _label(row: Label) -> LabelSpec:
+    return LabelSpec(
+        id=row.id,
+        name=row.name,
+        definition=row.definition,
+        key=row.key,
+        colour=row.colour,
+        lemma=row.lemma,
+        example=row.example,
+        former_names=tuple(row.former_names),
+        retired=row.retired,
+        merged_into=row.merged_into_id,
+    )
+
+
+def with_gold(project: Project) -> list[QuestionSpec]:
+    return [question for question in questions(project) if kind_of(question).has_gold]
+
+
+def find(specs: Sequence[QuestionSpec], name: str, field: str = "question") -> QuestionSpec:
+    for question in specs:
+        if name in (question.id, question.name):
+            return question
+    known = ", ".join(question.name for question in specs) or "none yet"
+    raise Invalid(field, f"There is no question “{name[:60]}” here. The questions are: {known}.")
+
+
+def is_asked(question: QuestionSpec, specs: Sequence[QuestionSpec], answers: Answers) -> bool:
+    """Whether these answers to earlier questions lead to this one."""
+    if question.parent is None:
+        return True
+    if answers.get(question.parent) is None:
+        return False
+    parent = find(specs, question.parent)
+    leading = {parent.label(label_id).id for label_id in question.parent_labels}
+    return bool(leading & kind_of(parent).label_ids(answers[parent.id], parent))
+
+
+def parse_some(
+    specs: Sequence[QuestionSpec], given: Mapping[str, Any], passage: Passage
+) -> Answers:
+    """Answers by question name or id, as they are stored. A null stays a null."""
+    answers: Answers = {}
+    for name, value in given.items():
+        question = find(specs, name, "answers")
+        try:
+            parsed = None if value is None else kind_of(question).parse(value, question, passage)
+        except BadValue as error:
+            raise Invalid("answers", f"{question.name}: {error}") from None
+        answers[question.id] = parsed
+    return answers
+
+
+def parse_all(specs: Sequence[QuestionSpec], given: Mapping[str, Any], passage: Passage) -> Answers:
+    """One annotator's whole answer: all that is required, and nothing that was not asked."""
+    answers = {k: v for k, v in parse_some(specs, given, passage).items() if v is not None}
+    for question in specs:
+        if not is_asked(question, specs, answers):
+            if question.id in answers:
+                raise Invalid("answers", f"“{question.name}” is not asked after these answers.")
+        elif question.required and question.id not in answers:
+            raise Invalid("answers", f"“{question.name}” needs an answer.")
+    if not answers:
+        raise Invalid("answers", "Answer at least one question, or skip the item.")
+    return answers
+
+
+def current(specs: Sequence[QuestionSpec], answers: Answers) -> Answers:
+    return {q.id: kind_of(q).current(answers[q.id], q) for q in specs if q.id in answers}
+
+
+def export(specs: Sequence[QuestionSpec], answers: Answers) -> dict[str, Any]:
+    """Answers by question name, as the API and files give them."""
+    return {q.name: kind_of(q).export(answers[q.id], q) for q in specs if q.id in answers}

@@ -1,0 +1,8 @@
+import hashlib
+import unicodedata
+
+
+def digest(text: str) -> int:
+    """A 64-bit key that texts share if they differ only in letter case, spacing or composition."""
+    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=8).digest(), signed=True)

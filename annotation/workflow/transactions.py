@@ -1,0 +1,73 @@
+"""How the workflow writes: under one lock per project, and never for long."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import connection, transaction
+from django.db.models import JSONField, Model, QuerySet
+
+from annotation.access import Can, require
+from annotation.models import Annotator, Event, Item, Project
+
+T = TypeVar("T")
+
+# Rows per transaction in long work. Annotators wait for the lock, so this bounds their delay.
+BATCH = 1000
+
+
+@contextmanager
+def locked(project: Project) -> Iterator[Project]:
+    """A transaction in which nobody else writes to this project, which is read afresh.
+
+    On SQLite the transaction itself is the lock. The queue's counts and gold rely on it.
+    """
+    with transaction.atomic():
+        project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
+        yield project
+
+
+@contextmanager
+def acting(actor: Annotator, action: Can) -> Iterator[Project]:
+    require(actor, action)
+    with locked(actor.project) as project:
+        yield project
+
+
+def record(actor: Annotator, text: str, item: Item | None = None) -> None:
+    Event.objects.create(project=actor.project, actor=actor, text=text, item=item)
+
+
+def batched(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def key_batches(rows: QuerySet[Any], size: int = BATCH) -> Iterator[list[int]]:
+    """The rows' keys in rising order. No cursor stays open, so the caller may write between."""
+    last = 0
+    while keys := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:size]):
+        yield keys
+        last = keys[-1]
+
+
+def insert(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
+    """Insert rows that give every required column: several times quicker than `bulk_create`."""
+    if not rows:
+        return
+    fields: list[Any] = [model._meta.get_field(name) for name in rows[0]]
+    as_json = [n for n, field in enumerate(fields) if isinstance(field, JSONField)]
+    values = [list(row.values()) for row in rows]
+    for row in values:
+        for n in as_json:
+            row[n] = None if row[n] is None else json.dumps(row[n])
+    quote = connection.ops.quote_name
+    columns = ", ".join(quote(field.column) for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", values
+        )
