@@ -1,0 +1,89 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.urls import reverse
+from rest_framework import serializers as s
+
+from annotation.api.endpoints import Call, endpoint
+from annotation.api.shapes import Shape
+from annotation.workflow import accounts
+
+
+class UserIn(Shape):
+    username = s.CharField(max_length=150)
+
+
+class UserFlags(Shape):
+    admin = s.BooleanField(source="is_superuser")
+    active = s.BooleanField(source="is_active")
+
+
+class UserOut(UserFlags):
+    username = s.CharField()
+
+
+class LinkOut(Shape):
+    link = s.URLField(help_text="Shown only this once.")
+
+
+class TokenIn(Shape):
+    name = s.CharField(max_length=80)
+
+
+class TokenOut(TokenIn):
+    key = s.CharField(source="token_key")
+    created_at = s.DateTimeField(source="created")
+
+
+class NewToken(Shape):
+    key = s.CharField()
+    token = s.CharField(help_text="Shown only this once.")
+
+
+def address(call: Call, secret: str) -> str:
+    return call.request.build_absolute_uri(reverse("link", args=[secret]))
+
+
+@endpoint(gives=UserOut)
+def me(call: Call) -> User:
+    return call.user
+
+
+@endpoint(gives=UserOut, listed=True)
+def users(call: Call) -> Any:
+    """Admins only."""
+    return accounts.all_users(call.user)
+
+
+@endpoint(takes=UserIn, gives=LinkOut, status=201)
+def create_user(call: Call) -> Any:
+    """Admins only. The new user chooses a password at the link."""
+    return {"link": address(call, accounts.create_user(call.user, **call.data)[1])}
+
+
+@endpoint(takes=UserFlags, gives=UserOut)
+def update_user(call: Call, username: str) -> User:
+    """Admins only."""
+    return accounts.update_user(call.user, username, **call.data)
+
+
+@endpoint(gives=LinkOut, status=201)
+def reset_password(call: Call, username: str) -> Any:
+    """Admins only. The old password works until the link is used."""
+    return {"link": address(call, accounts.reset_password(call.user, username))}
+
+
+@endpoint(gives=TokenOut, listed=True)
+def tokens(call: Call) -> Any:
+    return accounts.tokens_of(call.user)
+
+
+@endpoint(takes=TokenIn, gives=NewToken, status=201)
+def create_token(call: Call) -> Any:
+    row, secret = accounts.create_token(call.user, **call.data)
+    return {"key": row.token_key, "token": secret}
+
+
+@endpoint()
+def revoke_token(call: Call, key: str) -> None:
+    accounts.revoke_token(call.user, key)

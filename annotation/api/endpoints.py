@@ -1,0 +1,140 @@
+"""Turns plain functions into DRF views, each with its permission, input and reply declared once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotation import access
+from annotation.models import Annotator, Project
+
+Shape = type[serializers.Serializer[Any]]
+Handler = Callable[..., Any]
+
+
+@dataclass
+class Call:
+    """What a handler gets: who asks, and their validated body or query."""
+
+    request: Request
+    data: dict[str, Any]
+    member: Annotator | None
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    @property
+    def actor(self) -> Annotator:
+        assert self.member is not None, "only an endpoint with a permission has an actor"
+        return self.member
+
+    @property
+    def project(self) -> Project:
+        return self.actor.project
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    handler: Handler
+    permission: access.Can | None  # in the project that the path names
+    takes: Shape | None
+    gives: Shape | None
+    status: int
+    listed: bool
+    file: bool
+
+
+def endpoint(
+    permission: access.Can | None = None,
+    *,
+    takes: Shape | None = None,
+    gives: Shape | None = None,
+    status: int = 200,
+    listed: bool = False,
+    file: bool = False,
+) -> Callable[[Handler], Endpoint]:
+    """`takes` reads the query of a GET, and otherwise the body; a PATCH may leave fields out.
+
+    A `listed` handler returns an ordered query set, which is paged, or a short list. One that
+    returns None gives 204.
+    """
+    return lambda handler: Endpoint(handler, permission, takes, gives, status, listed, file)
+
+
+class Pages(CursorPagination):
+    page_size = 100
+    page_size_query_param = "limit"
+    max_page_size = 1000
+
+
+def methods(**endpoints: Endpoint) -> Callable[..., HttpResponseBase]:
+    """The view for one path, such as `methods(get=index, post=create)`."""
+    members = {verb: _method(verb, each) for verb, each in endpoints.items()}
+    return cast(type[APIView], type("View", (APIView,), members)).as_view()
+
+
+def _method(verb: str, spec: Endpoint) -> Handler:
+    def method(view: APIView, request: Request, **path: Any) -> HttpResponseBase:
+        call = Call(request, {}, None)
+        if spec.permission:
+            call.member = access.enter(call.user, path.pop("slug"), spec.permission)
+        if spec.takes:
+            given = request.query_params if verb == "get" else request.data
+            parser = spec.takes(data=given, partial=verb == "patch")
+            parser.is_valid(raise_exception=True)
+            call.data = dict(parser.validated_data)
+        return _reply(spec, call, spec.handler(call, **path))
+
+    area = spec.handler.__module__.rpartition(".")[2]
+    query: list[Any] = [spec.takes] if spec.takes and verb == "get" else []
+    if spec.listed:
+        query += [OpenApiParameter("cursor"), OpenApiParameter("limit", int)]
+    return extend_schema(
+        operation_id=f"{area}_{spec.handler.__name__}",
+        description=spec.handler.__doc__ or "",
+        tags=[area],
+        parameters=query,
+        request=None if verb == "get" else spec.takes,
+        responses=_documented_reply(spec, area),
+    )(method)
+
+
+def _reply(spec: Endpoint, call: Call, result: Any) -> HttpResponseBase:
+    if isinstance(result, HttpResponseBase):
+        return result
+    if spec.gives is None:
+        return Response(status=204)
+    context = {"call": call}
+    if not spec.listed:
+        return Response(spec.gives(result, context=context).data, status=spec.status)
+    following = None
+    if isinstance(result, QuerySet):
+        pages = Pages()
+        pages.ordering = tuple(map(str, result.query.order_by))
+        result = pages.paginate_queryset(result, call.request)
+        following = pages.get_next_link()
+    rows = spec.gives(result, many=True, context=context).data
+    return Response({"results": rows, "next": following})
+
+
+def _documented_reply(spec: Endpoint, area: str) -> dict[Any, Any]:
+    if spec.file:
+        return {(200, "*/*"): OpenApiTypes.BINARY}
+    if spec.gives is None:
+        return {204: None}
+    if not spec.listed:
+        return {spec.status: spec.gives}
+    fields = {"results": spec.gives(many=True), "next": serializers.URLField(allow_null=True)}
+    name = f"{area}_{spec.handler.__name__}_page".title().replace("_", "")
+    return {200: inline_serializer(name, fields)}

@@ -1,0 +1,86 @@
+from typing import Any
+
+from rest_framework import serializers as s
+
+from annotation.access import Can
+from annotation.api.endpoints import Call, endpoint
+from annotation.api.shapes import Fields, Shape, text
+from annotation.formats import markdown
+from annotation.models import Guideline
+from annotation.workflow import guidelines
+
+LONGEST = 200_000
+
+
+class Draft(Shape):
+    text = s.CharField(max_length=LONGEST, trim_whitespace=False, allow_blank=True)
+
+
+class DraftOut(Draft):
+    html = s.SerializerMethodField()
+
+    def get_html(self, draft: dict[str, str]) -> str:
+        return markdown.render(draft["text"])
+
+
+class GuidelineIn(Draft):
+    note = text(help_text="What changed, for annotators.")
+
+
+class GuidelineOut(GuidelineIn):
+    version = s.IntegerField()
+    created_at = s.DateTimeField()
+
+
+class ChangeOut(Shape):
+    kind = s.ChoiceField(["same", "added", "removed"])
+    text = s.CharField()
+
+
+class ExampleIn(Shape):
+    item = s.CharField()
+    answers = Fields()
+    why = text()
+
+
+@endpoint(Can.LABEL, gives=GuidelineOut, listed=True)
+def index(call: Call) -> Any:
+    return call.project.guidelines.order_by("version")
+
+
+@endpoint(Can.MANAGE, takes=GuidelineIn, gives=GuidelineOut, status=201)
+def publish(call: Call) -> Guideline:
+    return guidelines.publish(call.actor, **call.data)
+
+
+@endpoint(Can.LABEL, gives=GuidelineOut)
+def show(call: Call, version: int) -> Guideline:
+    return guidelines.version(call.project, version)
+
+
+@endpoint(Can.LABEL, gives=ChangeOut, listed=True)
+def diff(call: Call, version: int, since: int) -> Any:
+    return guidelines.changes(call.project, since, version)
+
+
+@endpoint(Can.LABEL)
+def mark_read(call: Call, version: int) -> None:
+    guidelines.mark_read(call.actor, version)
+
+
+@endpoint(Can.MANAGE, gives=DraftOut)
+def draft(call: Call) -> Any:
+    """The saved draft, or else the latest version, or else an outline made from the labels."""
+    return {"text": guidelines.draft(call.project)}
+
+
+@endpoint(Can.MANAGE, takes=Draft, gives=DraftOut)
+def save_draft(call: Call) -> Any:
+    guidelines.save_draft(call.actor, **call.data)
+    return call.data
+
+
+@endpoint(Can.MANAGE, takes=ExampleIn, gives=DraftOut, status=201)
+def add_example(call: Call) -> Any:
+    """Quote an item in the draft. The answer becomes its gold, and it is not served again."""
+    return {"text": guidelines.add_example(call.actor, **call.data)}

@@ -1,0 +1,126 @@
+"""The routes that an annotator uses. Nothing here may show another's answer, gold or metadata."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+
+from annotation.access import Can
+from annotation.api.endpoints import Call, endpoint
+from annotation.api.shapes import Answers, Fields, Number, Shape, ShownItem, whole
+from annotation.models import Annotation, Assignment, Flag, Standing
+from annotation.workflow import specs
+from annotation.workflow.annotate import answers, flags, queue
+from annotation.workflow.release.exports import shown_fields
+
+MOST_AT_ONCE = 100
+
+
+class NextIn(Shape):
+    count = whole(default=1, help_text=f"At most {MOST_AT_ONCE} are given at a time.")
+
+
+class AssignmentOut(Shape):
+    id = s.IntegerField()
+    round = s.IntegerField()
+    state = s.ChoiceField(Assignment.State.values)
+    item = ShownItem()
+    suggestions = s.DictField(help_text="By question: `{value, confidence}`.")
+    answers = s.DictField(allow_null=True)
+    revision = s.IntegerField()
+    changeable = s.BooleanField(help_text="False once the round is closed.")
+
+    def to_representation(self, instance: Assignment) -> dict[str, Any]:
+        questions = specs.questions(self.context["call"].project)
+        answered = instance.state == Assignment.State.ANSWERED
+        offered = instance.suggestion or {}
+        values = specs.export(questions, {key: each["value"] for key, each in offered.items()})
+        return {
+            "id": instance.pk,
+            "round": instance.entry.round.number,
+            "state": instance.state,
+            "item": shown_fields(instance.entry.item),
+            "suggestions": {
+                q.name: {"value": values[q.name], "confidence": offered[q.id]["confidence"]}
+                for q in questions
+                if q.id in offered
+            },
+            "answers": specs.export(questions, instance.annotation.answers) if answered else None,
+            "revision": instance.annotation.revision if answered else 0,
+            "changeable": not instance.entry.round.is_closed,
+        }
+
+
+class NextOut(Shape):
+    assignments = AssignmentOut(many=True)
+    guideline_version = s.IntegerField()
+    setup = s.CharField(help_text="Changes whenever a question or label does.")
+
+
+class AnnotationIn(Shape):
+    answers = Fields()
+    revision = whole(0, 2**62, required=False, allow_null=True)
+    seconds = Number(min_value=0, max_value=1e7, required=False, help_text="Time on screen.")
+
+
+class AnnotationOut(Shape):
+    answers = Answers()
+    revision = s.IntegerField()
+    surplus = s.SerializerMethodField()
+
+    def get_surplus(self, annotation: Annotation) -> bool:
+        return annotation.standing == Standing.SURPLUS
+
+
+class FlagIn(Shape):
+    comment = s.CharField(max_length=5000)
+
+
+class OwnFlag(FlagIn):
+    id = s.IntegerField()
+    item = ShownItem()
+    reply = s.CharField()
+    created_at = s.DateTimeField()
+    closed_at = s.DateTimeField(allow_null=True)
+
+
+@endpoint(Can.LABEL, takes=NextIn, gives=NextOut)
+def take(call: Call) -> Any:
+    """Lease items. Those already held come first."""
+    return {
+        "assignments": queue.take(call.actor, min(call.data["count"], MOST_AT_ONCE)),
+        "guideline_version": call.project.guideline_version,
+        "setup": call.project.setup_stamp,
+    }
+
+
+@endpoint(takes=AnnotationIn, gives=AnnotationOut)
+def answer(call: Call, assignment: int) -> Annotation:
+    """Safe to repeat. A lower `revision` never overwrites a higher."""
+    call.member = answers.holder(call.user, assignment)
+    return answers.answer(call.actor, assignment, **call.data)
+
+
+@endpoint()
+def skip(call: Call, assignment: int) -> None:
+    answers.skip(answers.holder(call.user, assignment), assignment)
+
+
+@endpoint(takes=FlagIn, gives=OwnFlag, status=201)
+def flag(call: Call, assignment: int) -> Flag:
+    return flags.raise_flag(answers.holder(call.user, assignment), assignment, **call.data)
+
+
+@endpoint(Can.LABEL, gives=AssignmentOut, listed=True)
+def history(call: Call) -> Any:
+    """What you answered or skipped, the latest first."""
+    return answers.history(call.actor)
+
+
+@endpoint(Can.LABEL, gives=OwnFlag, listed=True)
+def own_flags(call: Call) -> Any:
+    return flags.own(call.actor)
+
+
+@endpoint(Can.LABEL)
+def mark_replies_seen(call: Call) -> None:
+    flags.mark_seen(call.actor)

@@ -1,0 +1,106 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
+
+from annotation.access import Can
+from annotation.api.endpoints import Call, endpoint
+from annotation.api.questions import QuestionIn, QuestionOut
+from annotation.api.shapes import JobOut, Shape, share, text, whole
+from annotation.models import Annotator, Job, Project
+from annotation.workflow import monitor, overview, specs
+from annotation.workflow.define import projects
+
+
+class ProjectSettings(Shape):
+    name = s.CharField(max_length=120)
+    description = text()
+    target = share(required=False)
+    consensus = s.ChoiceField(Project.Consensus.values, required=False)
+    validation_share = share(required=False)
+    test_share = share(required=False)
+    lease_minutes = whole(1, 7 * 24 * 60, required=False)
+
+
+class ProjectIn(ProjectSettings):
+    slug = s.SlugField(max_length=50, required=False, allow_blank=True)
+    questions = QuestionIn(many=True, required=False)
+
+
+class ProjectOut(ProjectSettings):
+    slug = s.CharField()
+    guideline_version = s.IntegerField()
+    questions = s.SerializerMethodField()
+    role = s.CharField(read_only=True)
+
+    @extend_schema_field(QuestionOut(many=True))
+    def get_questions(self, project: Project) -> Any:
+        return QuestionOut(specs.questions(project), many=True).data
+
+    def to_representation(self, instance: Annotator) -> dict[str, Any]:
+        return super().to_representation(instance.project) | {"role": instance.role}
+
+
+class StepOut(Shape):
+    name = s.CharField()
+    state = s.CharField()
+    summary = s.CharField()
+
+
+class OverviewOut(Shape):
+    steps = StepOut(many=True)
+    next = s.CharField(source="advice.sentence")
+
+
+class EventOut(Shape):
+    actor = s.CharField(source="actor.name")
+    text = s.CharField()
+    item = s.CharField(source="item.uid", allow_null=True)
+    created_at = s.DateTimeField()
+
+
+@endpoint(gives=ProjectOut, listed=True)
+def index(call: Call) -> Any:
+    return projects.memberships(call.user)
+
+
+@endpoint(takes=ProjectIn, gives=ProjectOut, status=201)
+def create(call: Call) -> Annotator:
+    return projects.create(call.user, **call.data)
+
+
+@endpoint(Can.LABEL, gives=ProjectOut)
+def show(call: Call) -> Annotator:
+    return call.actor
+
+
+@endpoint(Can.MANAGE, takes=ProjectSettings, gives=ProjectOut)
+def update(call: Call) -> Annotator:
+    projects.update(call.actor, **call.data)
+    return call.actor
+
+
+@endpoint(Can.REVIEW, gives=OverviewOut)
+def steps(call: Call) -> overview.Overview:
+    """Where the team stands, and what to do next."""
+    return overview.of(call.project)
+
+
+@endpoint(Can.MANAGE, gives=EventOut, listed=True)
+def events(call: Call) -> Any:
+    return projects.events(call.project)
+
+
+@endpoint(Can.MANAGE, gives=JobOut, listed=True)
+def jobs(call: Call) -> Any:
+    return monitor.of(call.project)
+
+
+@endpoint(gives=JobOut)
+def job(call: Call, job: int) -> Job:
+    return monitor.access_job(call.user, job)
+
+
+@endpoint(gives=JobOut)
+def cancel_job(call: Call, job: int) -> Job:
+    return monitor.cancel(call.user, job)

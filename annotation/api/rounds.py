@@ -1,0 +1,147 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
+
+from annotation.access import Can
+from annotation.api.endpoints import Call, endpoint
+from annotation.api.items import ItemFilter
+from annotation.api.shapes import JobOut, Shape, ShownItem, share, text, whole
+from annotation.errors import Invalid
+from annotation.models import Job, Round
+from annotation.workflow.annotate import progress, rounds
+from annotation.workflow.define.items import Selection
+
+MAX_OVERLAP = 1000
+
+
+class Plan(Shape):
+    overlap = whole(1, MAX_OVERLAP, required=False)
+    overlap_share = share(required=False, help_text="The other items get one answer.")
+    quota = whole(required=False, allow_null=True, help_text="Most items per person.")
+
+
+class RoundIn(Plan):
+    kind = s.ChoiceField(Round.Kind.values)
+    size = whole(1, 10_000, required=False, help_text="For a pilot.")
+    people = s.ListField(child=s.CharField(), required=False, help_text="Everyone, if left out.")
+    skip_pilot_reason = text()
+    items = ItemFilter(required=False, help_text="Makes it a further round, on these items.")
+
+
+class RoundChanges(Plan):
+    state = s.ChoiceField(Round.State.values)
+
+
+class DecisionIn(Shape):
+    decision = s.ChoiceField(Round.Decision.values)
+    reason = text()
+
+
+class RoundOut(s.ModelSerializer[Round]):
+    job = JobOut(allow_null=True, read_only=True)
+
+    class Meta:
+        model = Round
+        fields = [
+            *("number", "kind", "further", "state", "ready", "overlap", "overlap_share", "quota"),
+            *("guideline_version", "skip_pilot_reason", "decision", "decision_reason", "job"),
+        ]
+
+
+class PersonOut(Shape):
+    name = s.CharField()
+    answered = s.IntegerField()
+    skipped = s.IntegerField()
+    seconds_per_item = s.FloatField(allow_null=True)
+    last_answer = s.DateTimeField(allow_null=True)
+
+
+class ProgressOut(Shape):
+    items = s.IntegerField()
+    finished_items = s.IntegerField()
+    planned = s.IntegerField()
+    answered = s.IntegerField()
+    estimated_finish = s.DateTimeField(allow_null=True)
+    people = PersonOut(many=True)
+
+
+class RoundDetail(RoundOut):
+    progress = s.SerializerMethodField()
+
+    class Meta(RoundOut.Meta):
+        fields = [*RoundOut.Meta.fields, "progress"]
+
+    @extend_schema_field(ProgressOut)
+    def get_progress(self, round: Round) -> Any:
+        done = progress.of_round(round)
+        forecast = progress.forecast(round, done)
+        extra = {"estimated_finish": forecast and forecast.finish}
+        return ProgressOut(vars(done) | extra | {"people": progress.by_person(round)}).data
+
+
+class StuckOut(Shape):
+    item = ShownItem()
+    planned = s.IntegerField()
+    answered = s.IntegerField()
+
+
+class SettleIn(Shape):
+    items = s.ListField(child=s.CharField(), required=False, max_length=10_000)
+
+
+class SettleOut(Shape):
+    settled = s.IntegerField()
+
+
+def _with_job(round: Round, job: Job | None) -> Any:
+    return vars(round) | {"job": job}
+
+
+@endpoint(Can.REVIEW, gives=RoundOut, listed=True)
+def index(call: Call) -> Any:
+    return call.project.rounds.order_by("number")
+
+
+@endpoint(Can.MANAGE, takes=RoundIn, gives=RoundOut, status=201)
+def start(call: Call) -> Any:
+    data = call.data
+    size = data.pop("size", None)
+    if data.pop("kind") == Round.Kind.PILOT:
+        if size is None:
+            raise Invalid("size", "Say how many items the pilot should have.")
+        plan = {name: data[name] for name in ("overlap", "people") if name in data}
+        return _with_job(*rounds.open_pilot(call.actor, size, **plan))
+    if "overlap" not in data:
+        raise Invalid("overlap", "Say how many people should answer each item.")
+    if "items" in data:
+        return _with_job(*rounds.open_further(call.actor, Selection(**data.pop("items")), **data))
+    return _with_job(*rounds.open_main(call.actor, **data))
+
+
+@endpoint(Can.REVIEW, gives=RoundDetail)
+def show(call: Call, number: int) -> Round:
+    return rounds.access_round(call.project, number)
+
+
+@endpoint(Can.MANAGE, takes=RoundChanges, gives=RoundOut)
+def update(call: Call, number: int) -> Any:
+    """Pause, resume or close a round, or change its plan. A new overlap is applied by `job`."""
+    return _with_job(*rounds.update(call.actor, number, **call.data))
+
+
+@endpoint(Can.MANAGE, takes=DecisionIn, gives=RoundOut)
+def decide(call: Call, number: int) -> Round:
+    return rounds.decide(call.actor, number, **call.data)
+
+
+@endpoint(Can.REVIEW, gives=StuckOut, listed=True)
+def stuck(call: Call, number: int) -> Any:
+    """Items that are short of answers, with nobody left to answer them."""
+    return progress.stuck(rounds.access_round(call.project, number))
+
+
+@endpoint(Can.MANAGE, takes=SettleIn, gives=SettleOut)
+def settle(call: Call, number: int) -> Any:
+    """Take the answers at hand as final, for the named items or else for all that are stuck."""
+    return {"settled": progress.settle_short(call.actor, number, **call.data)}

@@ -1,0 +1,43 @@
+import click
+
+from goldsmith import addresses, boot
+
+
+@click.group("user")
+def command() -> None:
+    """Manage accounts."""
+    boot.migrate()
+
+
+@command.command()
+@click.argument("names", nargs=-1, required=True)
+@click.option("--admin", is_flag=True, help="Let them manage accounts.")
+@click.option("--token", is_flag=True, help="Print an API token instead of a link.")
+def add(names: tuple[str, ...], admin: bool, token: bool) -> None:
+    """Add accounts, and print for each a link at which to choose a password."""
+    from django.db import transaction
+
+    from annotation.workflow import accounts
+
+    with transaction.atomic():
+        users = [accounts.add_user(name, admin=admin) for name in names]
+        keys = [
+            accounts.create_token(user, "From the command line")[1]
+            if token
+            else addresses.link(accounts.password_link(user))
+            for user in users
+        ]
+    for user, key in zip(users, keys, strict=True):
+        click.echo(f"{user.username}\t{key}")
+
+
+@command.command()
+@click.argument("name")
+def reset(name: str) -> None:
+    """Print a link at which NAME can choose a new password."""
+    from annotation.workflow import accounts
+
+    user = accounts.find_user(name)
+    if user is None:
+        raise click.ClickException(f"There is no account named “{name}”.")
+    click.echo(addresses.link(accounts.password_link(user)))
