@@ -13,6 +13,8 @@ from annotation.stats.wording import decimal, percent, with_range
 
 MOST_FINDINGS = 8
 SMALLEST_EFFECT = 0.01
+# On a large sample, even a label that trails the rest by a hair does so beyond noise.
+SMALLEST_GAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def _weak_labels(alpha: float, labels: list[LabelAgreement]) -> Iterator[Finding
         return
     usual = sum(row.uses * value for row, value in scored) / sum(row.uses for row, _ in scored)
     for row, value in scored:
-        if row.disagreements and side(row.alpha, usual, len(scored)) < 0:
+        trails = value <= usual - SMALLEST_GAP and side(row.alpha, usual, len(scored)) < 0
+        if trails and row.disagreements:
             sentence = (
                 f"“{row.label}” is hard to apply: its alpha is {with_range(row.alpha)}, and it is "
                 f"part of {percent(row.disagreements)} of disagreements. Give it a clearer "

@@ -128,7 +128,7 @@ class Curve:
 
     @classmethod
     def of_mean(cls, n: float, total: float, squares: float, largest: float) -> "Curve":
-        """For the mean of n disagreements. With values of 0 and 1 this gives Wilson's interval."""
+        """For the mean of n disagreements. With values of 0 and 1 it is Wilson's p(1 - p)/n."""
         mean, size = total / n, typical_size(total, squares, largest)
 
         def variance(theta: float) -> float:
