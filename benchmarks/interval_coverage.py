@@ -96,6 +96,12 @@ def senses(rng: Generator, n: int) -> Judgments:
     return replace(judgments, category=category, categories=range(6), stratum=lemma)
 
 
+def rotating_pairs(rng: Generator, n: int) -> Judgments:
+    """Two of six people answer each item, so that a pair shares a fifteenth of the items."""
+    chosen = rng.random((n, 6)).argsort(axis=1) < 2
+    return guessers([0.95, 0.05], 0.7, 6)(rng, n).where(chosen.ravel())
+
+
 def scenarios() -> Iterator[Scenario]:
     for raters in (2, 3, 5):
         for name, shares, alpha in [
@@ -120,6 +126,7 @@ def scenarios() -> Iterator[Scenario]:
     yield Scenario("MASI, 4 labels", label_sets, "masi")
     yield Scenario("tokens in texts", tokens)
     yield Scenario("senses of 3 lemmas", senses)
+    yield Scenario("5% label, rotating pairs", rotating_pairs)
 
 
 def score(estimates: list[Estimate], truth: float) -> tuple[float, float, float]:
@@ -155,7 +162,7 @@ def main() -> None:
             scores = {
                 key: score([sample[key] for sample in samples], true.value)
                 for key, true in truth.items()
-                if true.value is not None
+                if true.value is not None and any(sample[key].low is not None for sample in samples)
             }
             cells = [
                 f"{100 * scores[key][0]:.1f} ({scores[key][1]:.2f})" if key in scores else ""

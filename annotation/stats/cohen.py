@@ -1,6 +1,7 @@
 """Cohen's kappa, plain and weighted, averaged over pairs of annotators."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,17 +51,22 @@ class _MeanKappa:
 
     def __init__(self, judgments: Judgments, distance: Distance) -> None:
         self.judgments, self.distance = judgments, distance
-        self.pairs, self.total = 0, 0.0
+        self.pairs, self.compared, self.rows, self.total = 0, 0, 0, 0.0
+        self.chance, self.total_by_chance = 0.0, 0.0
         self.influence: Floats = np.zeros(len(judgments.item_names))
         self.used = np.zeros(len(judgments), dtype=bool)
 
     def add(self, shared: SharedItems) -> None:
-        kappa, influence = shared.kappas(self.distance)
+        kappa, influence, chance = shared.kappas(self.distance)
         defined = ~np.isnan(kappa)
         rows = defined[shared.pair]
         self.used[shared.left[rows]] = self.used[shared.right[rows]] = True
         self.pairs += int(defined.sum())
+        self.rows += len(shared.pair)
+        self.compared += len(kappa)
         self.total += float(kappa[defined].sum())
+        self.chance += float(chance.sum())
+        self.total_by_chance += float(kappa[defined] @ chance[defined])
         self.influence += sum_by(self.judgments.item[shared.left], influence, len(self.influence))
 
     def estimate(self) -> Estimate:
@@ -69,7 +75,15 @@ class _MeanKappa:
         curve = Curve.against_chance(Terms.of(tally, self.distance))
         influence = self.influence[np.bincount(used.item, minlength=len(self.influence)) > 0]
         value = self.total / self.pairs
-        return with_interval(value, curve, influence / self.pairs, tally.times, tally.cluster)
+        mean = with_interval(value, curve, influence / self.pairs, tally.times, tally.cluster)
+        everyone_saw_everything = self.rows == self.compared * len(tally.times)
+        if mean.low is None or mean.high is None or everyone_saw_everything:
+            return mean
+        # Kappa on a few items is biased, and averaging many pairs shrinks the noise but not the
+        # bias. Adding up Do and De before dividing avoids it, so the interval covers that too.
+        bias = value - self.total_by_chance / self.chance
+        low = max(mean.low - max(bias, 0.0), min(mean.low, -1.0))
+        return replace(mean, low=low, high=min(mean.high - min(bias, 0.0), 1.0))
 
 
 def _distance(judgments: Judgments, weights: str, level: str) -> Distance:

@@ -70,7 +70,7 @@ def pairwise(
 
 def _estimates(shared: SharedItems, distance: Distance) -> Iterator[tuple[int, int, Estimate]]:
     judgments = shared.judgments
-    kappa, influence = shared.kappas(distance)
+    kappa, influence, _ = shared.kappas(distance)
     # Each pair is a stratum of its own, and its identical items share a row.
     group = combine(shared.pair, judgments.strata()[shared.left])
     row = combine(combine(group, judgments.category[shared.left]), judgments.category[shared.right])

@@ -34,8 +34,8 @@ class SharedItems:
     left: Ints
     right: Ints
 
-    def kappas(self, distance: Distance) -> tuple[Floats, Floats]:
-        """Each pair's kappa, NaN where undefined, and how far each row moves its pair's."""
+    def kappas(self, distance: Distance) -> tuple[Floats, Floats, Floats]:
+        """Each pair's kappa (NaN if undefined), how far each row moves it, and each pair's De."""
         a, b = self.judgments.category[self.left], self.judgments.category[self.right]
         group = combine(self.pair, self.judgments.strata()[self.left])
         cells, cell = Cells.of(np.tile(group, 2), np.concatenate([a, b]))
@@ -47,7 +47,8 @@ class SharedItems:
         observed, scale = distance.between(a, b), sum_by(self.pair, chance)
         ratio = share(sum_by(self.pair, observed), scale)
         residual = observed - ratio[self.pair] * ((a_to_b + b_to_a) / rows - chance)
-        return np.where(scale > 0, 1 - ratio, np.nan), share(residual, scale[self.pair])
+        kappa = np.where(scale > 0, 1 - ratio, np.nan)
+        return kappa, share(residual, scale[self.pair]), scale / sum_by(self.pair)
 
 
 def fewest_shared(judgments: Judgments) -> int:

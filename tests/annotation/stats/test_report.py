@@ -154,3 +154,19 @@ def test_the_timeline_shows_a_decline():
     assert [period.alpha.n for period in report.timeline.periods] == [20] * 10
     assert report.as_json()["timeline"]["periods"][0]["end"] == "2025-01-01T19:00:00"
     assert report.findings[0].kind == "decline"
+
+
+def test_the_mean_kappa_of_thin_pairs_allows_for_its_bias():
+    # Pairs that meet the rare label only in a disagreement score 0 and drag the mean down.
+    thin = [["x", "x"]] * 19 + [["x", "y"]]
+    rich = [["x", "x"]] * 14 + [["y", "y"]] * 6
+    rows = [
+        ((pair, item), (pair, side), answer)
+        for pair, ratings in enumerate([thin, rich] * 20)
+        for item, answers in enumerate(ratings)
+        for side, answer in enumerate(answers)
+    ]
+    report = build_report(Judgments.from_rows(rows))
+    kappa = report.coefficients["cohen_kappa"]
+    assert kappa.value == pytest.approx(0.5)
+    assert kappa.high > report.headline.value > 0.9
