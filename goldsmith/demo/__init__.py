@@ -1,0 +1,1 @@
+"""The demo project: model-written texts, simulated annotators, computed figures."""
