@@ -1,0 +1,28 @@
+import pytest
+from django.db.models.signals import post_migrate
+
+from goldsmith.celery import app
+from tests.support.broker import Broker
+from tests.support.team import Team
+
+# We use none of Django's permission rows, and making them again would slow every test's clean-up.
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
+
+@pytest.fixture
+def broker(monkeypatch):
+    broker = Broker()
+    monkeypatch.setattr(app, "send_task", broker.send_task)
+    return broker
+
+
+@pytest.fixture
+def site(transactional_db, broker, settings, tmp_path):
+    """An empty site on which transactions really commit and jobs run when they are sent."""
+    settings.MEDIA_ROOT = tmp_path / "files"
+
+
+@pytest.fixture
+def team(site):
+    """The project `reviews` with the question `sentiment`, and no items yet."""
+    return Team()

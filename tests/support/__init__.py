@@ -1,0 +1,1 @@
+"""What the tests share: settings, people as API clients, and a project to work in."""

@@ -1,0 +1,23 @@
+"""The site's settings, on a scratch data folder. GOLDSMITH_DATABASE_URL still picks the engine."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["GOLDSMITH_DATA_DIR"] = _scratch = tempfile.mkdtemp(prefix="goldsmith-tests-")
+os.environ.pop("GOLDSMITH_URL", None)
+atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
+
+from goldsmith.settings import *  # noqa: E402, F403
+from goldsmith.settings import DATA_DIR, DATABASES  # noqa: E402
+
+CELERY_BROKER_URL = "memory://"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or every test client would list all static files
+
+_database = DATABASES["default"]
+if "sqlite" in _database["ENGINE"]:
+    # A file, as threads that share a database in memory do not lock it as processes do.
+    _database["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+    _database["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
