@@ -1,0 +1,114 @@
+/**
+ * Sends forms to the API, so that pages and scripts share one way of writing.
+ *
+ *   <form data-api="POST /api/v1/…">   a button's own data-api overrides the form's
+ *     data-then="/next/{number}/"      where to go, filled from the reply; by default, reload
+ *     data-done="Saved."               a notice for the page that follows
+ *     data-confirm="Are you sure?"
+ *     data-reveal="link"               stay, and show this field of the reply for copying
+ *
+ * A field named `a.b` nests and `a[]` is a list. A checkbox is a boolean, unless in a list. An
+ * empty number or choice is left out, or is null with data-null. data-percent divides by 100, and
+ * data-json parses. The pressed button's name and value go along. A refusal is shown in the form,
+ * which keeps what was typed.
+ */
+import { call } from "./api.js";
+import { el } from "./dom.js";
+
+const NOTICE = "goldsmith:notice";
+
+function valueOf(field) {
+  if (field.type === "checkbox" && !field.name.endsWith("[]")) return field.checked;
+  if (["checkbox", "radio"].includes(field.type) && !field.checked) return undefined;
+  if (field.type === "file") return field.files[0];
+  if (field.value === "" && (field.type === "number" || field.matches("select, [data-null]"))) {
+    return "null" in field.dataset ? null : undefined;
+  }
+  if ("json" in field.dataset) return JSON.parse(field.value);
+  if ("percent" in field.dataset) return field.value / 100;
+  return field.type === "number" ? Number(field.value) : field.value;
+}
+
+export function readForm(form, pressed) {
+  const body = {};
+  for (const field of form.elements) {
+    if (!field.name || field.matches(":disabled")) continue;
+    const value = field.type === "submit" && field !== pressed ? undefined : valueOf(field);
+    if (value === undefined) continue;
+    const path = field.name.replace("[]", "").split(".");
+    const last = path.pop();
+    const holder = path.reduce((outer, name) => (outer[name] ??= {}), body);
+    if (field.name.endsWith("[]")) (holder[last] ??= []).push(value);
+    else holder[last] = value;
+  }
+  return body;
+}
+
+function asUpload(body) {
+  const data = new FormData();
+  for (const [name, value] of Object.entries(body)) {
+    const nested = typeof value === "object" && !(value instanceof File);
+    data.append(name, nested ? JSON.stringify(value) : value);
+  }
+  return data;
+}
+
+function showInForm(form, notice) {
+  form.querySelector("[data-outcome]")?.remove();
+  notice.dataset.outcome = "";
+  form.append(notice);
+  notice.scrollIntoView({ block: "nearest" });
+}
+
+export function showError(form, error) {
+  for (const field of form.elements) {
+    if (error.fields?.includes(field.name)) field.setAttribute("aria-invalid", "true");
+    else field.removeAttribute("aria-invalid");
+  }
+  showInForm(form, el("p", { class: "notice bad", role: "alert" }, error.message));
+}
+
+function reveal(form, secret) {
+  const field = el("input", { class: "grow", readonly: true, value: secret, "aria-label": "To copy" });
+  const copy = el("button", { type: "button", "data-copy": secret }, "Copy");
+  const words = el("p", {}, form.dataset.done ?? "", " It is shown only this once.");
+  const row = el("div", { class: "row" }, field, navigator.clipboard && copy);
+  showInForm(form, el("div", { class: "notice good stack tight", role: "status" }, words, row));
+  field.select();
+}
+
+export function moveOn(address, notice) {
+  if (notice) sessionStorage.setItem(NOTICE, notice);
+  if (address) location.assign(address);
+  else location.reload();
+}
+
+export function takeNotice() {
+  const notice = sessionStorage.getItem(NOTICE);
+  sessionStorage.removeItem(NOTICE);
+  return notice;
+}
+
+export async function submit(event) {
+  const form = event.target;
+  const options = { ...form.dataset, ...event.submitter?.dataset };
+  if (!options.api) return;
+  event.preventDefault();
+  if (form.ariaBusy || (options.confirm && !confirm(options.confirm))) return;
+  const [method, url] = options.api.split(" ");
+  const body = readForm(form, event.submitter);
+  const hasFile = Object.values(body).some((value) => value instanceof File);
+  form.ariaBusy = "true";
+  if (hasFile) showInForm(form, el("p", { class: "notice", role: "status" }, "Uploading…"));
+  try {
+    const reply = await call(method, url, hasFile ? asUpload(body) : body);
+    if (!options.reveal) {
+      const fill = (_, name) => encodeURIComponent(reply[name]);
+      return moveOn(options.then?.replace(/\{(\w+)\}/g, fill), options.done);
+    }
+    reveal(form, reply[options.reveal]);
+  } catch (error) {
+    showError(form, error);
+  }
+  form.ariaBusy = null;
+}

@@ -1,0 +1,168 @@
+/**
+ * An item with its questions, as the labeling screen, the editor's preview and adjudication show it.
+ *
+ * Each kind is a module, kinds/<kind>.js, that exports:
+ *   create({question, item, value, suggestion, change, done}) → {element, value(), key(event), …}
+ *     Values have the API's shape, and null is no answer. A suggestion is {value, confidence}.
+ *     It calls change() after an edit, and done() when one gesture has finished the answer.
+ *     key() gets every key while the question is active, and returns true if it used it.
+ *     It may have focus(), and accept(), which takes the suggestion as the answer.
+ *   labelsIn(value)   the names of the labels in an answer, for follow-up questions
+ *   describe(value)   an answer in a few words
+ *   keys(question)    [[key, what it does], …] for the key help
+ *   drawsText         true if the widget shows the item's text itself
+ */
+import { el, isTyping } from "./dom.js";
+
+export const kinds = {};
+
+export async function loadKinds(names) {
+  await Promise.all(names.map(async (name) => (kinds[name] ??= await import(`./kinds/${name}.js`))));
+}
+
+/** The item's text with its target marked. Offsets count code points, as Array.from does. */
+export function passage({ text, target }) {
+  const box = el("p", { class: "passage", dir: "auto" });
+  if (!target) return box.append(text), box;
+  const points = Array.from(text);
+  const part = (start, end) => points.slice(start, end).join("");
+  box.append(part(0, target.start), el("mark", {}, part(target.start, target.end)), part(target.end));
+  return box;
+}
+
+function context(item) {
+  const rows = Object.entries(item.context ?? {}).flatMap(([name, value]) => [
+    el("dt", {}, name),
+    el("dd", { class: "exact", dir: "auto" }, value),
+  ]);
+  return rows.length > 0 && el("dl", { class: "context" }, rows);
+}
+
+export class Sheet {
+  /** `onSubmit` gets the answers by question name. `aside(question)` may add to a question. */
+  constructor({ questions, item, answers, suggestions, onSubmit, aside, start }) {
+    this.onSubmit = onSubmit;
+    this.touched = false;
+    this.parts = questions.map((question) => {
+      const part = { question, suggestion: suggestions?.[question.name] };
+      part.widget = kinds[question.kind].create({
+        question,
+        item,
+        value: answers?.[question.name] ?? null,
+        suggestion: part.suggestion,
+        change: () => this.#changed(part),
+        done: () => this.#finished(part),
+      });
+      const id = `prompt-${question.id}`;
+      const optional = !question.required && el("span", { class: "soft small" }, " (optional)");
+      part.element = el(
+        "div",
+        { class: "question", role: "group", "aria-labelledby": id, onfocusin: () => this.#mark(part) },
+        el("h2", { id, dir: "auto" }, question.prompt || question.name, optional),
+        aside?.(question),
+        part.widget.element,
+      );
+      return part;
+    });
+    this.text = passage(item);
+    this.problem = el("p", { class: "notice bad", role: "alert", hidden: true });
+    this.element = el(
+      "div",
+      { class: questions.length > 1 ? "sheet several" : "sheet", tabindex: -1 },
+      context(item), this.text, this.parts.map((part) => part.element), this.problem,
+    );
+    this.#reveal();
+    this.#mark(this.#shown().find((part) => part.question.name === start) ?? this.parts[0]);
+  }
+
+  focus() {
+    this.element.focus({ preventScroll: true });
+    this.active?.widget.focus?.();
+  }
+
+  answers() {
+    const given = this.#shown().map((part) => [part.question.name, part.widget.value()]);
+    return Object.fromEntries(given.filter(([, value]) => value !== null));
+  }
+
+  /** Enter: take the suggestion for the active question if it has no answer, and go on. */
+  proceed() {
+    const { widget, suggestion } = this.active;
+    if (suggestion && widget.value() === null && widget.accept) {
+      widget.accept();
+      this.#changed(this.active);
+    }
+    const later = this.#shown().slice(this.#shown().indexOf(this.active) + 1);
+    const open = later.find((part) => part.widget.value() === null);
+    if (open && !this.#lacks(this.active)) this.#activate(open);
+    else this.submit();
+  }
+
+  submit() {
+    const answers = this.answers();
+    const lacking = this.#shown().find((part) => this.#lacks(part));
+    if (!lacking && Object.keys(answers).length) return this.onSubmit(answers);
+    const { prompt, name } = lacking?.question ?? {};
+    this.problem.textContent = lacking ? `Answer first: ${prompt || name}` : "Answer at least one question.";
+    this.problem.hidden = false;
+    if (lacking) this.#activate(lacking);
+  }
+
+  /** Returns true if the key was used. */
+  key(event) {
+    if (event.isComposing) return false;
+    const onControl = event.target.matches("button, a, summary");
+    if (onControl && ["Enter", " "].includes(event.key)) return false;
+    if (this.active?.widget.key(event)) return true;
+    if (event.key === "Enter" && !event.shiftKey && !event.repeat) return this.proceed(), true;
+    if (isTyping(event)) return event.key === "Escape" && (this.element.focus(), true);
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const neighbour = step && this.#shown()[this.#shown().indexOf(this.active) + step];
+    return Boolean(neighbour) && (this.#activate(neighbour), true);
+  }
+
+  #lacks(part) {
+    return part.question.required && part.widget.value() === null;
+  }
+
+  #shown() {
+    return this.parts.filter((part) => !part.element.hidden);
+  }
+
+  #changed(part) {
+    this.touched = this.problem.hidden = true;
+    this.#mark(part);
+    this.#reveal();
+  }
+
+  #finished(part) {
+    this.#changed(part);
+    const following = this.#shown()[this.#shown().indexOf(part) + 1];
+    if (following) this.#activate(following);
+    else this.submit();
+  }
+
+  #mark(part) {
+    this.active = part;
+    for (const each of this.parts) each.element.classList.toggle("active", each === part);
+  }
+
+  #activate(part) {
+    this.#mark(part);
+    this.focus();
+    part.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Show the follow-up questions that the present answers lead to. */
+  #reveal() {
+    for (const { question, element } of this.parts) {
+      const parent = this.parts.find((part) => part.question.id === question.shown_if?.question);
+      if (!parent) continue;
+      const value = parent.element.hidden ? null : parent.widget.value();
+      const names = value === null ? [] : kinds[parent.question.kind].labelsIn(value);
+      const leads = (label) => question.shown_if.answers.includes(label.id) && names.includes(label.name);
+      element.hidden = !parent.question.labels.some(leads);
+    }
+    this.text.hidden = this.#shown().some((part) => kinds[part.question.kind].drawsText);
+  }
+}

@@ -1,0 +1,60 @@
+/** What every page does: forms, notices, the progress of jobs, copying and downloading plots. */
+import { call } from "./api.js";
+import { byId, el } from "./dom.js";
+import { submit, takeNotice } from "./forms.js";
+
+const PLOT_STYLES = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap",
+  "opacity", "font-family", "font-size", "font-weight"];
+let edited = false;
+
+document.addEventListener("submit", submit);
+document.addEventListener("input", () => (edited = true));
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+});
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("button");
+  if (button?.dataset.plot) downloadPlot(byId(button.dataset.plot));
+  if (button?.dataset.copy) {
+    await navigator.clipboard.writeText(button.dataset.copy);
+    button.textContent = "Copied";
+  }
+});
+// Back and Forward may bring up a page as it was before a change.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+const notice = takeNotice();
+if (notice) byId("main").prepend(el("p", { class: "notice good", role: "status" }, notice));
+document.querySelectorAll("[data-job]").forEach(watch);
+
+async function watch(box) {
+  let job;
+  for (let wait = 300; !job || ["queued", "running"].includes(job.state); wait = Math.min(wait * 1.3, 2000)) {
+    await new Promise((resolve) => setTimeout(resolve, wait));
+    job = await call("GET", `/api/v1/jobs/${box.dataset.job}/`).catch(() => null);
+    if (!job) continue;
+    box.querySelector("progress").value = job.progress;
+    box.querySelector("[data-no-worker]").hidden = !job.no_worker;
+  }
+  // A reload would throw away what someone is typing.
+  if (edited) box.replaceChildren(`${job.title}: ${job.error ?? job.state}. Reload to see the result.`);
+  else location.reload();
+}
+
+/** The file has no style sheet, so each shape takes its colours along. */
+function downloadPlot(plot) {
+  const copy = plot.cloneNode(true);
+  const shapes = plot.querySelectorAll("*");
+  copy.querySelectorAll("*").forEach((shape, n) => {
+    const style = getComputedStyle(shapes[n]);
+    for (const name of PLOT_STYLES) shape.setAttribute(name, style.getPropertyValue(name));
+  });
+  const fill = getComputedStyle(plot.closest(".card") ?? document.body).backgroundColor;
+  const ground = document.createElementNS(plot.namespaceURI, "rect");
+  for (const [name, value] of Object.entries({ width: "100%", height: "100%", fill })) {
+    ground.setAttribute(name, value);
+  }
+  copy.prepend(ground);
+  const file = new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" });
+  el("a", { href: URL.createObjectURL(file), download: `${plot.id}.svg` }).click();
+}
