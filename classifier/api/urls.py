@@ -1,1 +1,11 @@
-urlpatterns: list = []
+from django.urls import include, path
+
+from annotation.api.endpoints import methods
+from classifier.api import model
+
+in_project = [
+    path("", methods(get=model.index)),
+    path("<str:question>/", methods(get=model.show, put=model.switch)),
+    path("<str:question>/runs/", methods(get=model.runs, post=model.retrain)),
+]
+urlpatterns = [path("projects/<slug:slug>/model/", include(in_project))]

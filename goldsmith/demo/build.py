@@ -16,6 +16,7 @@ from annotation.workflow import accounts, guidelines
 from annotation.workflow.annotate import answers, enrolment, flags, queue, rounds
 from annotation.workflow.define import imports, projects
 from annotation.workflow.review import adjudication, agreement
+from classifier.workflow import control, training
 from goldsmith.demo import corpus, simulation
 from goldsmith.demo.corpus import QUESTION
 
@@ -25,7 +26,8 @@ PILOT_SIZE = 50
 PILOT_DRAWS = 10
 # Items per annotator in the main round, which has an overlap of 2.
 BEFORE_THE_MODEL = 150
-OPEN_DISPUTES = 12
+BETWEEN_RUNS = 12
+OPEN_DISPUTES = 8
 OPEN_FLAGS = 4
 
 
@@ -70,6 +72,11 @@ class Demo:
         _run_now(rounds.open_main(self.lead, overlap=2)[1], enrolment.run)
         self.label(BEFORE_THE_MODEL)
         self.adjudicate(leave=OPEN_DISPUTES)
+        control.turn_on(self.lead, QUESTION)
+        for _ in range(2):
+            self.train()
+            self.label(BETWEEN_RUNS)
+        self.train()
         self.reply_to_flags(leave=OPEN_FLAGS)
         return self.lead
 
@@ -130,6 +137,9 @@ class Demo:
         for review in disputed[: len(disputed) - min(leave, len(disputed) // 2)]:
             note = simulation.RULES[review.doubt]
             adjudication.adjudicate(self.lead, review.id, {QUESTION: review.sentiment}, note)
+
+    def train(self) -> None:
+        _run_now(control.retrain(self.lead, QUESTION), training.run)
 
     def reply_to_flags(self, leave: int) -> None:
         for flag in list(flags.inbox(self.project, "open"))[leave:]:

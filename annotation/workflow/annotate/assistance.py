@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from annotation.kinds import QuestionSpec, Stored
-from annotation.models import Entry, Gold, Project, Round, Split, Suggestion
+from annotation.models import Entry, Gold, Item, Project, Round, Split, Suggestion
 from annotation.workflow.transactions import batched, locked
+
+# After this many items are started, a classifier should look further down the queue.
+STRIDE = 100
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,23 @@ def waiting(project: Project) -> QuerySet[Entry]:
     """The train items of the running main round that still want an answer, in random order."""
     entries = Entry.objects.filter(round__in=_main_rounds(project), free__gt=0)
     return entries.filter(item__split=Split.TRAIN).select_related("item").order_by("rank")
+
+
+def fresh_items(project: Project, most: int) -> list[Item]:
+    """The first of the waiting items that nobody has started."""
+    return [entry.item for entry in waiting(project).filter(ticket=None)[:most]]
+
+
+def started_items(project: Project, most: int) -> list[Item]:
+    """The first of the waiting items that someone has started, in the order of service."""
+    entries = waiting(project).filter(ticket__isnull=False).order_by("ticket")
+    return [entry.item for entry in entries[:most]]
+
+
+def queue_stamp(project: Project) -> str:
+    """Changes when a main round opens or closes, gains items, or has moved on by a stride."""
+    ready = _main_rounds(project).filter(ready=True)
+    return " ".join(f"{r.number}:{r.last_item}:{r.last_ticket // STRIDE}" for r in ready)
 
 
 def _main_rounds(project: Project) -> QuerySet[Round]:
@@ -67,3 +87,16 @@ def prioritise(project: Project, priorities: Mapping[int, float]) -> None:
             entry.priority = priorities[entry.item_id]
         Entry.objects.bulk_update(head, ["priority"])
         _main_rounds(project).update(prioritised=bool(head))
+
+
+def withdraw(project: Project, question: QuestionSpec) -> None:
+    """Remove a question's suggestions, and put the queue back in random order."""
+    with locked(project):
+        Suggestion.objects.filter(question=question.id).delete()
+        prioritise(project, {})
+
+
+def suggested(project: Project, question: QuestionSpec) -> int:
+    """How many waiting items will be shown with a suggestion."""
+    items = Suggestion.objects.filter(question=question.id).values("item")
+    return waiting(project).filter(item__in=items, blind=False).count()

@@ -1,0 +1,1 @@
+"""Pure machine learning: no Django. Only `linear` and `study` load scikit-learn."""
