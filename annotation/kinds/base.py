@@ -1,15 +1,18 @@
 """The contract that every question kind keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
+from annotation.stats.estimate import Estimate
 from annotation.stats.judgments import Judgments
 
 # An answer as the database holds it: JSON, never null, with label ids in place of names.
 Stored = Any
+T = TypeVar("T", bound=Hashable)
 
 
 class Vote(NamedTuple):
@@ -65,6 +68,7 @@ class Kind(ABC):
     min_labels: ClassVar[int] = 1
     has_gold: ClassVar[bool] = True  # without gold there is no agreement and no dispute either
     reads_passage: ClassVar[bool] = False  # its agreement needs each item's text or tokens
+    needs_tokens: ClassVar[bool] = False  # items must be split into tokens before labeling
 
     def clean_settings(self, given: dict[str, Any]) -> dict[str, Any]:
         """Every setting, with defaults filled in. Raises BadValue."""
@@ -98,6 +102,15 @@ class Kind(ABC):
     ) -> Settled | None:
         """The consensus of one or more `current` answers, or None for a dispute."""
 
+    def starting_point(
+        self, values: Sequence[Stored], question: QuestionSpec, passage: Passage
+    ) -> Stored | None:
+        """The undisputed part of some `current` answers, for an adjudicator to finish.
+
+        `export` takes it. `parse` may not, as it can have gaps.
+        """
+        return None
+
     def level(self, question: QuestionSpec) -> str:
         """The level of measurement at which alpha compares answers."""
         return "nominal"
@@ -105,3 +118,15 @@ class Kind(ABC):
     @abstractmethod
     def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
         """The votes as the units that agreement is measured on."""
+
+    def extra_agreement(
+        self, votes: Sequence[Vote], question: QuestionSpec
+    ) -> list[tuple[str, Estimate]]:
+        """Titled measures that the general report lacks."""
+        return []
+
+
+def carried(marks: Iterable[T], voters: int, *, unanimous: bool = False) -> list[T]:
+    """The marks that more than half of the voters made, or that all did. A tie carries nothing."""
+    needed = voters if unanimous else voters // 2 + 1
+    return [mark for mark, count in Counter(marks).items() if count >= needed]

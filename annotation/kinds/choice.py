@@ -1,9 +1,8 @@
 """One label out of several. Stored as the label's id."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from annotation.kinds.base import Kind, Piece, Settled, Vote
+from annotation.kinds.base import Kind, Piece, Settled, Vote, carried
 from annotation.kinds.spec import Passage, QuestionSpec
 from annotation.stats.judgments import Judgments
 
@@ -33,11 +32,9 @@ class Choice(Kind):
     def settle(
         self, values: Sequence[str], question: QuestionSpec, passage: Passage, *, unanimous: bool
     ) -> Settled | None:
-        ((winner, count),) = Counter(values).most_common(1)
-        enough = count == len(values) if unanimous else 2 * count > len(values)
-        return Settled(winner) if enough else None
+        winners = carried(values, len(values), unanimous=unanimous)
+        return Settled(winners[0]) if winners else None
 
     def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
-        names = {label.id: question.label(label.id).name for label in question.all_labels}
-        rows = ((vote.item, vote.annotator, names[vote.value]) for vote in votes)
+        rows = ((vote.item, vote.annotator, question.names[vote.value]) for vote in votes)
         return Judgments.from_rows(rows, [label.name for label in question.labels])

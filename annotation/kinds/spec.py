@@ -1,10 +1,12 @@
 """What a kind may know of a question and an item, free of the database."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 LABELS_NAMED_IN_ERRORS = 12
+LONGEST_QUOTE = 70
 
 
 class BadValue(ValueError):
@@ -20,6 +22,12 @@ class Passage:
     target: tuple[int, int] | None = None
     lemma: str = ""
 
+    def quote(self, start: int, end: int) -> str:
+        """A stretch of the text on one line. A long one keeps its two ends, where people differ."""
+        words = " ".join(self.text[start:end].split())
+        half = LONGEST_QUOTE // 2
+        return words if len(words) <= LONGEST_QUOTE + 3 else f"{words[:half]} … {words[-half:]}"
+
 
 @dataclass(frozen=True)
 class LabelSpec:
@@ -33,6 +41,12 @@ class LabelSpec:
     former_names: tuple[str, ...] = ()
     retired: bool = False
     merged_into: str | None = None
+
+
+def listed(labels: Sequence[LabelSpec]) -> str:
+    """The first few names, for an error message."""
+    names = ", ".join(label.name for label in labels[:LABELS_NAMED_IN_ERRORS])
+    return f"{names}, …" if len(labels) > LABELS_NAMED_IN_ERRORS else names
 
 
 @dataclass(frozen=True)
@@ -68,10 +82,12 @@ class QuestionSpec:
                 return self.label(str(given))
             if label_id := self._id_by_name.get(str(given).strip().casefold()):
                 return self.label(label_id)
-        names = [label.name for label in self.offered]
-        listed = ", ".join(names[:LABELS_NAMED_IN_ERRORS])
-        more = ", …" if len(names) > LABELS_NAMED_IN_ERRORS else ""
-        raise BadValue(f"“{str(given)[:60]}” is not a label. Choose from: {listed}{more}")
+        raise BadValue(f"“{str(given)[:60]}” is not a label. Choose from: {listed(self.offered)}")
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Today's name for every id that an answer may hold."""
+        return {label.id: self.label(label.id).name for label in self.all_labels}
 
     @cached_property
     def _by_id(self) -> dict[str, LabelSpec]:
@@ -80,4 +96,6 @@ class QuestionSpec:
     @cached_property
     def _id_by_name(self) -> dict[str, str]:
         former = {n.casefold(): label.id for label in self.all_labels for n in label.former_names}
-        return former | {label.name.casefold(): label.id for label in self.all_labels}
+        # A merged label's name may be given to a new one, which then has the better claim.
+        named = (*self.all_labels, *self.labels)
+        return former | {label.name.casefold(): label.id for label in named}

@@ -1,0 +1,137 @@
+"""A point on a numeric scale. Stored as the number; gold may lie between two points."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from statistics import mean, median
+from typing import Any
+
+from annotation.kinds.base import Kind, Piece, Setting, Settled, Vote
+from annotation.kinds.spec import BadValue, Passage, QuestionSpec
+from annotation.stats.judgments import Judgments
+
+MOST_STEPS = 1000
+LARGEST = 1_000_000
+DECIMALS = 6
+LONGEST_END = 100
+# Programs that add up steps of 0.1 send 0.30000000000000004.
+ROUNDING = Fraction(1, 10**6)
+
+
+class Scale(Kind):
+    name = "scale"
+    title = "Scale"
+    summary = "Rate on a scale with named ends."
+    has_labels = False
+    settings = (
+        Setting("min", "Lowest point", 1.0, fixed=True),
+        Setting("max", "Highest point", 5.0, fixed=True),
+        Setting("step", "Step", 1.0, fixed=True),
+        Setting("min_label", "Name of the low end", ""),
+        Setting("max_label", "Name of the high end", ""),
+        Setting(
+            "level",
+            "Level of measurement",
+            "ordinal",
+            ("ordinal", "interval"),
+            help="Ordinal uses only the points' order. Interval takes all steps to be equal.",
+        ),
+        Setting("gold", "Gold is the answers’", "median", ("median", "mean")),
+        Setting(
+            "spread",
+            "Spread that is a dispute",
+            0.0,
+            help="Answers this far apart or more are a dispute. 0 stands for half the scale.",
+        ),
+    )
+
+    def clean_settings(self, given: dict[str, Any]) -> dict[str, Any]:
+        settings = super().clean_settings(given)
+        for name in ("min", "max", "step", "spread"):
+            number = settings[name]
+            if not abs(number) <= LARGEST or round(number, DECIMALS) != number:
+                raise BadValue(
+                    f"“{name}” must be a number from -{LARGEST:,} to {LARGEST:,}, "
+                    f"with at most {DECIMALS} decimals."
+                )
+            settings[name] = _plain(_exact(number))
+        low, high, step = _bounds(settings)
+        if high <= low:
+            raise BadValue("“max” must be above “min”.")
+        if step <= 0 or (high - low) % step:
+            raise BadValue("“step” must be above 0 and lead from “min” exactly to “max”.")
+        if (high - low) / step > MOST_STEPS:
+            raise BadValue(f"A scale can have at most {MOST_STEPS:,} steps. Make “step” larger.")
+        if settings["spread"] < 0:
+            raise BadValue("“spread” must be 0 or more.")
+        if max(len(settings["min_label"]), len(settings["max_label"])) > LONGEST_END:
+            raise BadValue(f"The name of an end can have at most {LONGEST_END} characters.")
+        return settings
+
+    def parse(self, given: object, question: QuestionSpec, passage: Passage) -> float:
+        low, high, step = _bounds(question.settings)
+        if isinstance(given, int | float) and not isinstance(given, bool) and abs(given) <= LARGEST:
+            steps = (_exact(given) - low) / step
+            point = low + round(steps) * step
+            if abs(steps - round(steps)) < ROUNDING and low <= point <= high:
+                return _plain(point)
+        raise BadValue(
+            f"Give a number from {_plain(low)} to {_plain(high)}, in steps of {_plain(step)}."
+        )
+
+    def current(self, value: float, question: QuestionSpec) -> float:
+        return value
+
+    def export(self, value: float, question: QuestionSpec) -> float:
+        return value
+
+    def show(self, value: float, question: QuestionSpec, passage: Passage) -> list[Piece]:
+        settings = question.settings
+        end = next(
+            (settings[f"{end}_label"] for end in ("min", "max") if value == settings[end]), ""
+        )
+        number = value if round(value, DECIMALS) == value else round(value, 2)
+        return [Piece(f"{number} ({end})" if end else str(number))]
+
+    def label_ids(self, value: float, question: QuestionSpec) -> set[str]:
+        return set()
+
+    def settle(
+        self, values: Sequence[float], question: QuestionSpec, passage: Passage, *, unanimous: bool
+    ) -> Settled | None:
+        low, high, _ = _bounds(question.settings)
+        points = [_exact(value) for value in values]
+        spread = max(points) - min(points)
+        too_wide = _exact(question.settings["spread"]) or (high - low) / 2
+        if spread >= too_wide or (unanimous and spread):
+            return None
+        average = mean(points) if question.settings["gold"] == "mean" else median(points)
+        return Settled(_plain(average))
+
+    def starting_point(
+        self, values: Sequence[float], question: QuestionSpec, passage: Passage
+    ) -> float | None:
+        """The median, if somebody gave it. Halfway between two camps is nobody's view."""
+        middle = _plain(median(map(_exact, values))) if values else None
+        return middle if middle in values else None
+
+    def level(self, question: QuestionSpec) -> str:
+        return question.settings["level"]
+
+    def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
+        low, high, step = _bounds(question.settings)
+        # Points that nobody used still lie between the others, which weighted kappa must know.
+        points = [_plain(low + n * step) for n in range((high - low) // step + 1)]
+        return Judgments.from_rows(((v.item, v.annotator, v.value) for v in votes), points)
+
+
+def _bounds(settings: dict[str, Any]) -> tuple[Fraction, Fraction, Fraction]:
+    return _exact(settings["min"]), _exact(settings["max"]), _exact(settings["step"])
+
+
+def _exact(number: float) -> Fraction:
+    """The decimal that was meant: 0.1 is a tenth."""
+    return Fraction(str(number))
+
+
+def _plain(number: Fraction) -> float:
+    return int(number) if number.denominator == 1 else float(number)

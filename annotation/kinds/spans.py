@@ -1,0 +1,190 @@
+"""Labeled stretches of the text. Stored as a sorted list of {start, end, label id}.
+
+Offsets are code points, end exclusive. An empty list says that there is nothing to mark.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotation.kinds.base import Kind, Piece, Setting, Settled, Vote, carried
+from annotation.kinds.spec import BadValue, Passage, QuestionSpec
+from annotation.stats.estimate import Estimate
+from annotation.stats.intervals import Curve, with_interval
+from annotation.stats.judgments import Judgments
+from annotation.stats.tally import NO_SHARED_ITEMS
+
+MOST_SPANS = 1000  # frontend/kinds/spans.js has the same limit
+SHAPE = 'A span is {"start": 7, "end": 11, "label": "NAME"}, with whole numbers.'
+
+Marks = list[dict[str, Any]]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+
+class Spans(Kind):
+    name = "spans"
+    title = "Spans"
+    summary = "Mark stretches of the text, such as names, and label each."
+    reads_passage = True
+    needs_tokens = True
+    settings = (
+        Setting("snap", "Snap to words", True, help="Turn this off to mark parts of words."),
+        Setting("overlaps", "Spans may overlap", True, fixed=True),
+    )
+
+    def parse(self, given: object, question: QuestionSpec, passage: Passage) -> Marks:
+        if not isinstance(given, list):
+            raise BadValue("Give a list of spans, or [] if there is nothing to mark.")
+        if len(given) > MOST_SPANS:
+            raise BadValue(f"An answer can have at most {MOST_SPANS:,} spans.")
+        spans = sorted({_checked(each, question, passage.text) for each in given})
+        for a, b in pairwise(spans):
+            if b.start < a.end and not question.settings["overlaps"]:
+                raise BadValue(
+                    f"The spans {a.start}-{a.end} and {b.start}-{b.end} overlap, "
+                    "which this question does not allow."
+                )
+        return _stored(spans)
+
+    def current(self, value: Marks, question: QuestionSpec) -> Marks:
+        return _stored(_spans(value, question))
+
+    def export(self, value: Marks, question: QuestionSpec) -> Marks:
+        return _stored(s._replace(label=question.names[s.label]) for s in _spans(value, question))
+
+    def show(self, value: Marks, question: QuestionSpec, passage: Passage) -> list[Piece]:
+        pieces = []
+        for span in sorted(_spans(value, question)):
+            label = question.label(span.label)
+            pieces.append(Piece(label.name, label.colour, passage.quote(span.start, span.end)))
+        return pieces or [Piece("nothing to mark")]
+
+    def label_ids(self, value: Marks, question: QuestionSpec) -> set[str]:
+        return {span.label for span in _spans(value, question)}
+
+    def settle(
+        self, values: Sequence[Marks], question: QuestionSpec, passage: Passage, *, unanimous: bool
+    ) -> Settled | None:
+        """Gold only if every span that anyone marked has a majority, in extent and label."""
+        marked = [span for value in values for span in _spans(value, question)]
+        agreed = carried(marked, len(values), unanimous=unanimous)
+        return Settled(_stored(agreed)) if len(agreed) == len(set(marked)) else None
+
+    def starting_point(
+        self, values: Sequence[Marks], question: QuestionSpec, passage: Passage
+    ) -> Marks | None:
+        marked = (span for value in values for span in _spans(value, question))
+        return _stored(carried(marked, len(values))) or None
+
+    def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
+        """Each token's answer is the set of labels whose spans touch it."""
+        rows = [
+            ((vote.item, place), vote.annotator, labels)
+            for vote in votes
+            for place, labels in enumerate(_token_labels(vote, question))
+        ]
+        return Judgments.from_rows(rows, clusters={token: token[0] for token, _, _ in rows})
+
+    def extra_agreement(
+        self, votes: Sequence[Vote], question: QuestionSpec
+    ) -> list[tuple[str, Estimate]]:
+        items: dict[str, dict[str, set[Span]]] = defaultdict(dict)
+        for vote in votes:
+            items[vote.item][vote.annotator] = _spans(vote.value, question)
+        shared = [list(answers.values()) for answers in items.values() if len(answers) > 1]
+        return [
+            ("Pairwise span F1, exact", _pairwise_f1(shared, _exact_matches)),
+            ("Pairwise span F1, overlapping", _pairwise_f1(shared, _overlapping_matches)),
+        ]
+
+
+def _checked(given: object, question: QuestionSpec, text: str) -> Span:
+    if not isinstance(given, dict) or "label" not in given:
+        raise BadValue(SHAPE)
+    start, end = given.get("start"), given.get("end")
+    if type(start) is not int or type(end) is not int:
+        raise BadValue(SHAPE)
+    if not 0 <= start < end <= len(text):
+        raise BadValue(
+            f"A span must end after it starts, and lie within 0-{len(text)}. "
+            "Offsets count code points."
+        )
+    if given.get("text", text[start:end]) != text[start:end]:
+        raise BadValue(
+            f"The text at {start}-{end} is “{text[start:end][:60]}”, not the span's “text”. "
+            "Offsets count code points."
+        )
+    return Span(start, end, question.find(given["label"]).id)
+
+
+def _spans(value: Marks, question: QuestionSpec) -> set[Span]:
+    return {Span(each["start"], each["end"], question.label(each["label"]).id) for each in value}
+
+
+def _stored(spans: Iterable[Span]) -> Marks:
+    return [span._asdict() for span in sorted(spans)]
+
+
+def _token_labels(vote: Vote, question: QuestionSpec) -> list[frozenset[str]]:
+    tokens = vote.passage.tokens or [word.span() for word in re.finditer(r"\S+", vote.passage.text)]
+    labels: list[frozenset[str]] = [frozenset()] * len(tokens)
+    for span in _spans(vote.value, question):
+        first = bisect_right(tokens, span.start, key=lambda token: token[1])
+        for place in range(first, bisect_left(tokens, span.end, key=lambda token: token[0])):
+            labels[place] |= {question.names[span.label]}
+    return labels
+
+
+def _pairwise_f1(
+    items: Sequence[Sequence[set[Span]]], matches: Callable[[Sequence[set[Span]]], Iterator[int]]
+) -> Estimate:
+    """For each span, the share of the item's other annotators who have a match; then the mean.
+
+    With two annotators that is F1, 2 * matched / (spans of one + spans of the other). With more
+    it pools all pairs, and weighs an item's pairs so that every span counts once.
+    """
+    rows = [
+        (item, 1 - others / (len(answers) - 1))
+        for item, answers in enumerate(items)
+        for others in matches(answers)
+    ]
+    if not items:
+        return Estimate.undefined(NO_SHARED_ITEMS)
+    if not rows:
+        return Estimate.undefined("nobody marked a span on a shared item", len(items))
+    cluster, missed = (np.array(column) for column in zip(*rows, strict=True))
+    curve = Curve.of_mean(len(missed), float(missed.sum()), float(missed @ missed), 1.0)
+    influence = (missed - curve.ratio) / len(missed)
+    return with_interval(1 - curve.ratio, curve, influence, np.ones(len(rows)), cluster, floor=0.0)
+
+
+def _exact_matches(answers: Sequence[set[Span]]) -> Iterator[int]:
+    """For every span of every answer, how many other answers have it too."""
+    counts = Counter(chain.from_iterable(answers))
+    return (counts[span] - 1 for span in chain.from_iterable(answers))
+
+
+def _overlapping_matches(answers: Sequence[set[Span]]) -> Iterator[int]:
+    """For every span of every answer, how many others give that label to some part of it."""
+    covered: list[dict[str, int]] = [defaultdict(int) for _ in answers]
+    for cover, spans in zip(covered, answers, strict=True):
+        for span in spans:
+            cover[span.label] |= _bits(span)
+    for span in chain.from_iterable(answers):
+        bits = _bits(span)
+        yield sum(bool(cover[span.label] & bits) for cover in covered) - 1
+
+
+def _bits(span: Span) -> int:
+    """One bit for each code point of the span."""
+    return (1 << span.end) - (1 << span.start)

@@ -1,0 +1,44 @@
+"""A note in the annotator's own words. Stored as typed, exported, and never settled."""
+
+from collections.abc import Sequence
+
+from annotation.kinds.base import Kind, Piece, Settled, Vote
+from annotation.kinds.spec import BadValue, Passage, QuestionSpec
+from annotation.stats.judgments import Judgments
+
+LONGEST = 5000  # code points; frontend/kinds/text.js has the same limit
+
+
+class Text(Kind):
+    name = "text"
+    title = "Free text"
+    summary = "Write a short note or rationale."
+    has_labels = False
+    has_gold = False
+
+    def parse(self, given: object, question: QuestionSpec, passage: Passage) -> str:
+        if not isinstance(given, str) or not given.strip():
+            raise BadValue("Give some text.")
+        if len(given) > LONGEST:
+            raise BadValue(f"This has {len(given):,} characters. Shorten it to {LONGEST:,}.")
+        return given
+
+    def current(self, value: str, question: QuestionSpec) -> str:
+        return value
+
+    def export(self, value: str, question: QuestionSpec) -> str:
+        return value
+
+    def show(self, value: str, question: QuestionSpec, passage: Passage) -> list[Piece]:
+        return [Piece(words=value)]
+
+    def label_ids(self, value: str, question: QuestionSpec) -> set[str]:
+        return set()
+
+    def settle(
+        self, values: Sequence[str], question: QuestionSpec, passage: Passage, *, unanimous: bool
+    ) -> Settled | None:
+        return None
+
+    def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
+        return Judgments.from_rows([])

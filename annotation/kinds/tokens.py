@@ -1,0 +1,78 @@
+"""One label for each of the item's tokens. Stored as a list of label ids."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from annotation.kinds.base import Kind, Piece, Settled, Vote, carried
+from annotation.kinds.spec import BadValue, Passage, QuestionSpec
+from annotation.stats.judgments import Judgments
+
+
+class Tokens(Kind):
+    name = "tokens"
+    title = "Token tags"
+    summary = "Give every token a tag, such as its part of speech."
+    min_labels = 2
+    reads_passage = True
+    needs_tokens = True
+
+    def parse(self, given: object, question: QuestionSpec, passage: Passage) -> list[str]:
+        wanted = len(passage.tokens)
+        if not wanted:
+            raise BadValue("This item has no tokens to tag. Skip it.")
+        if not isinstance(given, list) or len(given) != wanted:
+            raise BadValue(f"Give a list with one tag for each token. This item has {wanted:,}.")
+        if None in given:
+            raise BadValue(f"Token {given.index(None) + 1} has no tag.")
+        return [question.find(tag).id for tag in given]
+
+    def current(self, value: list[str], question: QuestionSpec) -> list[str]:
+        return [question.label(tag).id for tag in value]
+
+    def export(self, value: Sequence[str | None], question: QuestionSpec) -> list[str | None]:
+        return [tag and question.names[tag] for tag in value]
+
+    def show(self, value: list[str], question: QuestionSpec, passage: Passage) -> list[Piece]:
+        """Neighbours with one tag share a piece."""
+        tagged = zip(map(question.label, value), passage.tokens, strict=False)
+        pieces = []
+        for label, run in groupby(tagged, key=lambda pair: pair[0]):
+            tokens = [token for _, token in run]
+            pieces.append(
+                Piece(label.name, label.colour, passage.quote(tokens[0][0], tokens[-1][1]))
+            )
+        return pieces
+
+    def label_ids(self, value: list[str], question: QuestionSpec) -> set[str]:
+        return set(self.current(value, question))
+
+    def settle(
+        self,
+        values: Sequence[list[str]],
+        question: QuestionSpec,
+        passage: Passage,
+        *,
+        unanimous: bool,
+    ) -> Settled | None:
+        tags = _winners(values, unanimous=unanimous)
+        return None if None in tags else Settled(tags)
+
+    def starting_point(
+        self, values: Sequence[list[str]], question: QuestionSpec, passage: Passage
+    ) -> list[str | None] | None:
+        """The majority's tags, with a gap at each token that has no majority."""
+        return _winners(values, unanimous=False) or None
+
+    def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
+        rows = [
+            ((vote.item, place), vote.annotator, question.names[tag])
+            for vote in votes
+            for place, tag in enumerate(vote.value)
+        ]
+        texts = {token: token[0] for token, _, _ in rows}
+        return Judgments.from_rows(rows, [label.name for label in question.labels], clusters=texts)
+
+
+def _winners(values: Sequence[list[str]], *, unanimous: bool) -> list[str | None]:
+    columns = zip(*values, strict=True)
+    return [next(iter(carried(tags, len(tags), unanimous=unanimous)), None) for tags in columns]
