@@ -68,6 +68,8 @@ def _due(project: Project) -> bool:
         return True
     if last.state in Job.ACTIVE:
         return False
+    if not seen.seen_setup.startswith(project.setup_stamp):
+        return True  # a label that is being suggested may have been retired
     finished = last.finished_at or last.touched_at
     rest = SHORTEST_REST if new_setup or changes >= ENOUGH_CHANGES else LONGER_REST
     work = finished - last.created_at if last.state == Job.State.DONE else timedelta()
