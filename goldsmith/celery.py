@@ -3,31 +3,41 @@
 import logging
 import os
 import socket
+import sys
 import threading
 import time
 
 from celery import Celery
-from kombu.transport.sqlalchemy import Transport
+from kombu.transport import TRANSPORT_ALIASES
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 3
 THREADS = 4
 
-# This transport hands its options on to SQLAlchemy, which rejects `polling_interval`.
-Transport.polling_interval = 0.1
+TRANSPORT_ALIASES["sqla"] = "goldsmith.broker:Transport"
+# Celery ranks these above our settings. They are some other project's, and so is their queue.
+for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
+    os.environ.pop(f"CELERY_{_name}", None)
 
+# Celery puts the working folder first on the path, where a user's files would shadow modules.
+_path = list(sys.path)
 app = Celery("goldsmith")
+sys.path[:] = _path
+
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 app.set_default()
 
 
 def work() -> None:
-    """Run a worker until it is stopped. Django must be set up."""
-    threading.Thread(target=_keep_house, daemon=True).start()
+    """Run a worker until the process ends. Django must be set up."""
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they load every view, which a worker has no use for
     # Threads, as NumPy and the database release the GIL, and forking is not safe on macOS.
-    app.Worker(pool="threads", concurrency=THREADS, loglevel="WARNING", quiet=True).start()
+    # Unlike `app.Worker`, this leaves signals, logging and the terminal to us.
+    worker = app.WorkController(pool="threads", concurrency=THREADS)
+    threading.Thread(target=_keep_house, daemon=True).start()
+    worker.start()
 
 
 def _keep_house() -> None:

@@ -1,14 +1,17 @@
 """Django settings. Everything that differs between sites comes from GOLDSMITH_* variables."""
 
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
+from zoneinfo import ZoneInfo
 
 import environ
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 env = environ.Env()
@@ -19,7 +22,14 @@ _PACKAGE = Path(__file__).resolve().parent
 ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent
 
 DATA_DIR = Path(env.str("DATA_DIR", "") or user_data_path("goldsmith")).expanduser().resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+try:
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=DATA_DIR).close()
+except OSError as error:
+    raise ImproperlyConfigured(
+        f"Cannot keep data in {DATA_DIR}: {error.strerror}. "
+        "Set GOLDSMITH_DATA_DIR to a folder that you may write to."
+    ) from None
 
 
 def _stored_secret() -> str:
@@ -40,9 +50,13 @@ DEBUG = env.bool("DEBUG", False)
 PUBLIC_URL = env.str("URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
 if PUBLIC_URL:
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?", PUBLIC_URL):
+        raise ImproperlyConfigured("GOLDSMITH_URL must look like https://host, with no path.")
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # or invite links would say http
 # Cookies ignore ports, and other Django apps on the same host use the default names.
 SESSION_COOKIE_NAME = "goldsmith_session"
 CSRF_COOKIE_NAME = "goldsmith_csrf"
@@ -99,12 +113,26 @@ TEMPLATES = [
     }
 ]
 
+
+def _database_at(url: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if urlsplit(url).scheme in ("postgres", "postgresql", "sqlite"):
+            database = env.db_url_config(url)
+            if database["NAME"] != ":memory:":  # each process would have its own
+                return database
+    # The URL may hold a password, so it is not repeated.
+    raise ImproperlyConfigured(
+        "GOLDSMITH_DATABASE_URL must look like postgres://user:password@host/name "
+        "or sqlite:////path/to/file."
+    )
+
+
 _database: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "goldsmith.sqlite3",
 }
 if _url := env.str("DATABASE_URL", ""):
-    _database = env.db_url_config(_url)
+    _database = _database_at(_url)
 if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         # FULL puts each commit on disk before it is acknowledged. IMMEDIATE takes the write lock
@@ -113,10 +141,13 @@ if "sqlite" in _database["ENGINE"]:
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
+else:
+    _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = env.str("BROKER_URL", "") or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
+_embedded_broker = "sqla+sqlite:///" + quote(str(DATA_DIR / "broker.sqlite3"))
+CELERY_BROKER_URL = env.str("BROKER_URL", "") or _embedded_broker
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -178,7 +209,11 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
+TIME_ZONE = env.str("TIME_ZONE", "") or "UTC"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise ImproperlyConfigured("GOLDSMITH_TIME_ZONE must be a name like Europe/Paris.") from None
 USE_I18N = False
 
 LOGGING = {

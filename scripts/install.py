@@ -54,8 +54,7 @@ def main() -> None:
         wanted = fingerprint()
         if not STAMP.exists() or STAMP.read_text() != wanted:
             print("Installing packages. The first time takes a few minutes…", file=sys.stderr)
-            # Python compiles the modules that we import, which are few of those installed.
-            pip_install("--no-compile", "--requirement", REQUIREMENTS)
+            pip_install("--requirement", REQUIREMENTS)
             pip_install("--no-deps", "--no-build-isolation", "--editable", ROOT)
             STAMP.write_text(wanted)
             UNFINISHED.unlink(missing_ok=True)

@@ -1,21 +1,15 @@
 import os
-import signal
 import socket
-import subprocess
-import sys
 import time
-from collections.abc import Sequence
-from types import FrameType
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 
 import click
 
-from goldsmith import addresses, boot
+from goldsmith import addresses, boot, processes
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-EVERYWHERE = ("0.0.0.0", "::")
-GRACE_SECONDS = 3
-# -P keeps the working folder off the path, so that none of the user's files can shadow a module.
-PYTHON = (sys.executable, "-P", "-m")
+EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # each with an address that reaches it
 
 
 @click.command("serve")
@@ -26,31 +20,26 @@ PYTHON = (sys.executable, "-P", "-m")
 def command(demo: bool, host: str, port: int, no_worker: bool) -> None:
     """Migrate, then run the web server and a worker until Ctrl-C."""
     _check_port(host, port)
-    if host not in LOOPBACK and "GOLDSMITH_URL" not in os.environ:
+    if host not in LOOPBACK and not os.environ.get("GOLDSMITH_URL"):
         os.environ.setdefault("GOLDSMITH_ALLOWED_HOSTS", "*")
     boot.migrate()
     shown = "localhost" if host in EVERYWHERE else f"[{host}]" if ":" in host else host
     addresses.remember(f"http://{shown}:{port}")
     greeting = _greeting(demo)
 
-    web = [*PYTHON, "granian", "goldsmith.wsgi:application", "--interface", "wsgi", "--no-ws"]
-    web += ["--host", _resolve(host)[1], "--port", str(port), "--log-level", "error"]
-    web += ["--blocking-threads", "8", "--workers-kill-timeout", "2"]
-    commands = [web] if no_worker else [web, [*PYTHON, "goldsmith", "worker", "--embedded"]]
-    signal.signal(signal.SIGTERM, _interrupt)
-    signal.signal(signal.SIGINT, _interrupt)
-    children = [subprocess.Popen(words, stdin=subprocess.DEVNULL) for words in commands]
-    try:
-        while all(child.poll() is None for child in children):
-            if greeting and _listens(shown.strip("[]"), port):
+    address = _resolve(host)[1]
+    modules = [["goldsmith.webserver", address, str(port)]]
+    if not no_worker:
+        modules.append(["goldsmith", "worker", "--embedded"])
+    stop = processes.stop_requests()
+    with processes.running(modules) as children:
+        while not stop and all(child.poll() is None for child in children):
+            if greeting and _is_healthy(EVERYWHERE.get(address, address), port):
                 click.echo(greeting)
                 greeting = ""
             time.sleep(0.2)
+    if not stop:
         raise click.ClickException("The web server or the worker stopped; see the log above.")
-    except KeyboardInterrupt:
-        click.echo("Stopping.", err=True)
-    finally:
-        _stop(children)
 
 
 def _greeting(demo: bool) -> str:
@@ -82,31 +71,18 @@ def _check_port(host: str, port: int) -> None:
     try:
         family, address = _resolve(host)
         socket.create_server((address, port), family=family).close()
+    except UnicodeError:
+        raise click.ClickException(f"“{host}” is not a host name. Try another --host.") from None
     except OSError as error:
         reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
         message = f"Cannot listen on {host} port {port}: {reason}. Try another --port or --host."
         raise click.ClickException(message) from None
 
 
-def _listens(host: str, port: int) -> bool:
+def _is_healthy(address: str, port: int) -> bool:
     try:
-        socket.create_connection((host, port), timeout=1).close()
-    except OSError:
+        with closing(HTTPConnection(address, port, timeout=1)) as server:
+            server.request("GET", "/healthz", headers={"Host": "localhost"})
+            return server.getresponse().status == 200
+    except (OSError, HTTPException):
         return False
-    return True
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise KeyboardInterrupt
-
-
-def _stop(children: Sequence[subprocess.Popen[bytes]]) -> None:
-    """A job that is cut off starts again the next time, so nothing needs a long wait."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for child in children:
-        child.terminate()
-    for child in children:
-        try:
-            child.wait(GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            child.kill()

@@ -6,7 +6,6 @@ from goldsmith import addresses, boot
 @click.group("user")
 def command() -> None:
     """Manage accounts."""
-    boot.migrate()
 
 
 @command.command()
@@ -15,6 +14,7 @@ def command() -> None:
 @click.option("--token", is_flag=True, help="Print an API token instead of a link.")
 def add(names: tuple[str, ...], admin: bool, token: bool) -> None:
     """Add accounts, and print for each a link at which to choose a password."""
+    boot.migrate()
     from django.db import transaction
 
     from annotation.workflow import accounts
@@ -35,6 +35,7 @@ def add(names: tuple[str, ...], admin: bool, token: bool) -> None:
 @click.argument("name")
 def reset(name: str) -> None:
     """Print a link at which NAME can choose a new password."""
+    boot.migrate()
     from annotation.workflow import accounts
 
     user = accounts.find_user(name)

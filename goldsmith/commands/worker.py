@@ -1,6 +1,9 @@
+import os
+import signal
+
 import click
 
-from goldsmith import boot
+from goldsmith import boot, processes
 
 
 @click.command("worker")
@@ -8,10 +11,16 @@ from goldsmith import boot
 def command(embedded: bool) -> None:
     """Run a worker alone."""
     if embedded:
+        processes.follow_parent()
         boot.setup()
     else:
         boot.migrate()
-        click.echo("The worker is waiting for jobs. Press Ctrl-C to stop.", err=True)
     from goldsmith.celery import work
 
+    # A job that is cut off starts again the next time, so there is nothing to wait for.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, frame: os._exit(0))
+    if not embedded:
+        click.echo("The worker is waiting for jobs. Press Ctrl-C to stop.", err=True)
     work()
+    raise click.ClickException("The worker stopped; see the log above.")

@@ -1,0 +1,25 @@
+"""The web server that `goldsmith serve` runs as a child, with an address and a port."""
+
+import sys
+from pathlib import Path
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from goldsmith.processes import follow_parent
+
+if __name__ == "__main__":
+    follow_parent()
+    Granian(
+        "goldsmith.wsgi:application",
+        address=sys.argv[1],
+        port=int(sys.argv[2]),
+        interface=Interfaces.WSGI,
+        # Granian puts this first on the path; its default would let a stray file shadow a module.
+        working_dir=Path(__file__).parent.parent,
+        websockets=False,
+        blocking_threads=8,
+        log_level=LogLevels.error,
+        workers_kill_timeout=1,  # a browser's idle connection would hold it up for longer
+    ).serve()
