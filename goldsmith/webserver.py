@@ -1,7 +1,7 @@
 """The web server that `goldsmith serve` runs as a child, with an address and a port."""
 
 import sys
-from pathlib import Path
+from pkgutil import resolve_name
 
 from granian import Granian
 from granian.constants import Interfaces
@@ -16,10 +16,8 @@ if __name__ == "__main__":
         address=sys.argv[1],
         port=int(sys.argv[2]),
         interface=Interfaces.WSGI,
-        # Granian puts this first on the path; its default would let a stray file shadow a module.
-        working_dir=Path(__file__).parent.parent,
         websockets=False,
         blocking_threads=8,
         log_level=LogLevels.error,
         workers_kill_timeout=1,  # a browser's idle connection would hold it up for longer
-    ).serve()
+    ).serve(target_loader=resolve_name)  # its own loader puts the working folder on the path
