@@ -55,9 +55,9 @@ def main() -> None:
         if not STAMP.exists() or STAMP.read_text() != wanted:
             print("Installing packages. The first time takes a few minutes…", file=sys.stderr)
             pip_install("--requirement", REQUIREMENTS)
+            UNFINISHED.unlink(missing_ok=True)
             pip_install("--no-deps", "--no-build-isolation", "--editable", ROOT)
             STAMP.write_text(wanted)
-            UNFINISHED.unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
