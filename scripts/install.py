@@ -37,7 +37,10 @@ def create() -> None:
     print("Making .venv…", file=sys.stderr)
     venv.create(VENV, clear=True, symlinks=True)
     UNFINISHED.touch()
-    subprocess.run([PYTHON, "-I", "-m", "ensurepip", "--default-pip"], stdout=subprocess.DEVNULL)
+    ensurepip = [PYTHON, "-I", "-m", "ensurepip", "--default-pip"]
+    done = subprocess.run(ensurepip, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"Could not put pip in {VENV}:\n{done.stderr}")
 
 
 def pip_install(*words: str | Path) -> None:
