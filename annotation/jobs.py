@@ -13,7 +13,7 @@ from typing import Any
 
 from celery import current_app
 from django.db import IntegrityError, close_old_connections, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.errors import Refusal
@@ -83,6 +83,7 @@ def run(job_id: int, work: Callable[[Run], Result]) -> None:
     try:
         outcome = {"state": Job.State.DONE, "progress": 1, "result": work(attempt)}
     except Superseded:
+        send_next(job)
         return
     except Refusal as refusal:
         result = refusal.result if isinstance(refusal, Failure) else None
@@ -94,15 +95,24 @@ def run(job_id: int, work: Callable[[Run], Result]) -> None:
     finally:
         _running_here.discard(job_id)
     attempt.own_row().update(finished_at=timezone.now(), **outcome)
+    send_next(job)
+
+
+def send_next(job: Job) -> None:
+    """Wake the job that waits behind one that has ended."""
     waiting = job.project.jobs.filter(lane=job.lane, state=Job.State.QUEUED).order_by("pk").first()
     if waiting:
         _send(waiting)
 
 
 def _claim(job_id: int) -> Job | None:
+    # A lane keeps its order, or a release could overtake the job that brings gold up to date.
+    ahead = Job.objects.filter(
+        project=OuterRef("project"), lane=OuterRef("lane"), state=Job.State.QUEUED, pk__lt=job_id
+    )
     try:
         with transaction.atomic():
-            claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+            claimed = Job.objects.filter(~Exists(ahead), pk=job_id, state=Job.State.QUEUED).update(
                 state=Job.State.RUNNING, attempts=F("attempts") + 1, touched_at=timezone.now()
             )
             return Job.objects.select_related("actor__project").get(pk=job_id) if claimed else None

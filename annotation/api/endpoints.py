@@ -5,21 +5,26 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation import access
+from annotation.errors import Invalid, NotFound
+from annotation.formats.values import CellError, check_storable
 from annotation.models import Annotator, Project
 
 Shape = type[serializers.Serializer[Any]]
 Handler = Callable[..., Any]
+LARGEST_KEY = 2**63 - 1
 
 
 @dataclass
@@ -78,9 +83,17 @@ class Pages(CursorPagination):
     max_page_size = 1000
 
 
+class AcceptAnything(DefaultContentNegotiation):
+    """The path says what a reply is, so a client that asks for `text/csv` gets no 406."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
 def methods(**endpoints: Endpoint) -> Callable[..., HttpResponseBase]:
     """The view for one path, such as `methods(get=index, post=create)`."""
-    members = {verb: _method(verb, each) for verb, each in endpoints.items()}
+    members: dict[str, Any] = {verb: _method(verb, each) for verb, each in endpoints.items()}
+    members["content_negotiation_class"] = AcceptAnything
     return cast(type[APIView], type("View", (APIView,), members)).as_view()
 
 
@@ -89,8 +102,10 @@ def _method(verb: str, spec: Endpoint) -> Handler:
         call = Call(request, {}, None)
         if spec.permission:
             call.member = access.enter(call.user, path.pop("slug"), spec.permission)
+        if any(isinstance(part, int) and part > LARGEST_KEY for part in path.values()):
+            raise NotFound  # SQLite would raise when asked for it
         if spec.takes:
-            given = request.query_params if verb == "get" else request.data
+            given = request.query_params if verb == "get" else _body(request)
             parser = spec.takes(data=given, partial=verb == "patch")
             parser.is_valid(raise_exception=True)
             call.data = dict(parser.validated_data)
@@ -110,6 +125,22 @@ def _method(verb: str, spec: Endpoint) -> Handler:
     )(method)
 
 
+def _body(request: Request) -> Any:
+    """The parsed body, with nothing in it that could not be stored, or quoted in an error."""
+    try:
+        body = request.data
+    except RecursionError:
+        raise Invalid("non_field_errors", "The body is nested too deeply.") from None
+    for name, value in body.items() if isinstance(body, dict) else ():
+        try:
+            check_storable([name, value])
+        except CellError as error:
+            raise Invalid(
+                name if name.isprintable() else "non_field_errors", f"This {error}"
+            ) from None
+    return body
+
+
 def _reply(spec: Endpoint, call: Call, result: Any) -> HttpResponseBase:
     if isinstance(result, HttpResponseBase):
         return result
@@ -122,7 +153,10 @@ def _reply(spec: Endpoint, call: Call, result: Any) -> HttpResponseBase:
     if isinstance(result, QuerySet):
         pages = Pages()
         pages.ordering = tuple(map(str, result.query.order_by))
-        result = pages.paginate_queryset(result, call.request)
+        try:
+            result = pages.paginate_queryset(result, call.request)
+        except (ValueError, OverflowError, ValidationError):
+            raise Invalid("cursor", "Use the `next` link of the page before, unchanged.") from None
         following = pages.get_next_link()
     rows = spec.gives(result, many=True, context=context).data
     return Response({"results": rows, "next": following})

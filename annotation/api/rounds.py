@@ -24,7 +24,9 @@ class Plan(Shape):
 class RoundIn(Plan):
     kind = s.ChoiceField(Round.Kind.values)
     size = whole(1, 10_000, required=False, help_text="For a pilot.")
-    people = s.ListField(child=s.CharField(), required=False, help_text="Everyone, if left out.")
+    people = s.ListField(
+        child=s.CharField(), required=False, max_length=10_000, help_text="Everyone, if left out."
+    )
     skip_pilot_reason = text()
     items = ItemFilter(required=False, help_text="Makes it a further round, on these items.")
 

@@ -1,6 +1,7 @@
 """Fields and shapes that several parts of the API share."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 from rest_framework import serializers as s
@@ -62,11 +63,15 @@ class JobOut(s.ModelSerializer[Job]):
         model = Job
         fields = ["id", "title", "state", "progress", "result", "error", "no_worker", "created_at"]
 
+    @cached_property
+    def worker_is_running(self) -> bool:
+        return jobs.worker_is_running()
+
     def get_error(self, job: Job) -> str | None:
         return job.error or None
 
     def get_no_worker(self, job: Job) -> bool:
-        return job.state in Job.ACTIVE and not jobs.worker_is_running()
+        return job.state in Job.ACTIVE and not self.worker_is_running
 
 
 class ShownItem(Shape):

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _parser.disable("image")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&]|^[ \t]*[#+=-]|(?<=\d)[.)](?=\s)", re.MULTILINE)
-_IN_QUOTES = re.compile(r'"([^"]+)"|“([^”]+)”')
+_IN_QUOTES = re.compile(r'"([^"]+)"|“([^“”]+)”')
 _WORDS = re.compile(r"\s+|\S+")
 # Shorter stretches in quotation marks are mentions of a word, not examples.
 _EXAMPLE_WORDS = 3

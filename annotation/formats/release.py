@@ -96,7 +96,7 @@ def verify(path: Path) -> dict[str, Any]:
             return manifest
     except FormatError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise FormatError(f"This is not a readable zip file: {error}.") from None
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise FormatError(f"This is not a Goldsmith release: {error}.") from None
@@ -132,9 +132,13 @@ def _check_rows(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
         if len(ids) - before != manifest["rows"][split]:
             raise FormatError(f"{split_file(split)} has not as many rows as the manifest says.")
     ids.update(row["id"] for row in _rows(archive, UNSETTLED))
+    count = 0
     for row in _rows(archive, ANNOTATIONS):
+        count += 1
         if row["item"] not in ids:
             raise FormatError(f"An annotation is about “{row['item']}”, which is not here.")
+    if count != manifest["annotations"]:
+        raise FormatError(f"{ANNOTATIONS} has not as many rows as the manifest says.")
 
 
 def _rows(archive: zipfile.ZipFile, name: str) -> Iterator[dict[str, Any]]:

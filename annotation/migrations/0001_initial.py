@@ -133,7 +133,7 @@ class Migration(migrations.Migration):
                 ('metadata', models.JSONField(null=True)),
                 ('target_start', models.PositiveIntegerField(null=True)),
                 ('target_end', models.PositiveIntegerField(null=True)),
-                ('lemma', models.CharField(blank=True, max_length=200)),
+                ('lemma', models.CharField(blank=True, max_length=255)),
                 ('tokens', models.JSONField(null=True)),
                 ('group', models.CharField(blank=True, max_length=255)),
                 ('split', models.CharField(choices=[('train', 'Train'), ('validation', 'Validation'), ('test', 'Test')], max_length=16)),

@@ -28,7 +28,7 @@ class Annotation(models.Model):
     standing = models.CharField(max_length=16, choices=Standing)
     picked = models.CharField(max_length=16, choices=Picked)
     assisted = models.BooleanField(default=False)  # the assignment has the suggestion itself
-    repeat = models.BooleanField(default=False)  # the annotator met the item in an earlier pilot
+    repeat = models.BooleanField(default=False)  # the annotator met the item in an earlier round
     guideline_version = models.PositiveIntegerField()
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField()

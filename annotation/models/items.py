@@ -41,7 +41,7 @@ class Item(models.Model):
     metadata = models.JSONField(null=True)  # never shown to annotators
     target_start = models.PositiveIntegerField(null=True)
     target_end = models.PositiveIntegerField(null=True)
-    lemma = models.CharField(max_length=200, blank=True)
+    lemma = models.CharField(max_length=255, blank=True)
     tokens = models.JSONField(null=True)  # [start, end] pairs
     group = models.CharField(max_length=255, blank=True)
     split = models.CharField(max_length=16, choices=Split)

@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from annotation.models.items import Item
 from annotation.models.projects import Annotator, Project
@@ -70,6 +70,15 @@ class Picked(models.TextChoices):
 class EntryQuerySet(models.QuerySet["Entry"]):
     def unfinished(self) -> "EntryQuerySet":
         return self.filter(answered__lt=F("planned"))
+
+    def not_overtaken(self) -> "EntryQuerySet":
+        """Less those whose item a later round is working on, or has finished."""
+        later = Entry.objects.filter(
+            Q(answered__gte=F("planned")) | ~Q(round__state=Round.State.CLOSED),
+            item=OuterRef("item"),
+            round__number__gt=OuterRef("round__number"),
+        )
+        return self.filter(~Exists(later))
 
 
 class Entry(models.Model):

@@ -10,7 +10,7 @@ from annotation.models import Annotator, Gold, Guideline, Item, Project, Split
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
 from annotation.workflow.define.items import access_item
-from annotation.workflow.review import adjudication
+from annotation.workflow.review import adjudication, gold
 from annotation.workflow.texts import digest
 from annotation.workflow.transactions import acting, batched, record
 
@@ -100,6 +100,8 @@ def add_example(actor: Annotator, item: str, answers: dict[str, Any], why: str =
         row = access_item(project, uid=item)
         if row.split != Split.TRAIN:
             raise Conflict(f"Examples come from the train split; this item is in {row.split}.")
+        if row.bridge:
+            raise Conflict("This item is tied to one outside the train split. Choose another.")
         adjudication.adjudicate(actor, item, answers, note="Example in the guidelines")
         questions = specs.questions(project)
         verdicts = []
@@ -117,6 +119,12 @@ def add_example(actor: Annotator, item: str, answers: dict[str, Any], why: str =
         return project.guideline_draft
 
 
+def quoted_digests(project: Project) -> set[int]:
+    """The texts that any version or the draft quotes, for items that arrive afterwards."""
+    texts = [*project.guidelines.values_list("text", flat=True), project.guideline_draft]
+    return {digest(quotation) for text in texts for quotation in markdown.quotations(text)}
+
+
 def _stop_serving(actor: Annotator, digests: list[int]) -> None:
     """Whoever has read the guidelines knows the answer to the texts that they quote."""
     for some in batched(digests):
@@ -124,4 +132,5 @@ def _stop_serving(actor: Annotator, digests: list[int]) -> None:
             item.quoted = True
             item.save(update_fields=["quoted"])
             leases.follow_item(item)
+            gold.settle(actor.project, [item.pk])
             record(actor, "quoted the item in the guidelines", item)

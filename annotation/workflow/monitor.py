@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import access
+from annotation import access, jobs
 from annotation.errors import Conflict, NotFound
 from annotation.models import Job, Project
 from annotation.workflow.transactions import acting, record
@@ -38,5 +38,12 @@ def cancel(user: User, job: int) -> Job:
         if committed or not row.update(state=Job.State.CANCELLED, finished_at=timezone.now()):
             raise Conflict("This job has ended, or is past the point where it can be stopped.")
         record(actor, f"cancelled the job “{found.title}”")
+    jobs.send_next(found)
     found.refresh_from_db()
     return found
+
+
+def last_failure(project: Project) -> Job | None:
+    """The latest job, if it failed. Imports have a page that tells of their own."""
+    job = of(project).filter(lane="data").first()
+    return job if job and job.state == Job.State.FAILED and job.task != "import_items" else None

@@ -7,12 +7,19 @@ from typing import Any
 from annotation.errors import Invalid
 from annotation.kinds import BadValue, LabelSpec, Passage, QuestionSpec, Stored, kind_of
 from annotation.models import Label, Project, Question
+from annotation.models.projects import new_stamp
 
 Answers = dict[str, Stored]  # by question id
 
 
 def questions(project: Project) -> tuple[QuestionSpec, ...]:
     return _load(project.pk, project.setup_stamp)
+
+
+def restamp(project: Project) -> None:
+    """Tell every process that the set-up changed. The caller holds the project's lock."""
+    project.setup_stamp = new_stamp()
+    project.save(update_fields=["setup_stamp"])
 
 
 @lru_cache(maxsize=64)

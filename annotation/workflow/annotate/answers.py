@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import Can, require
@@ -55,10 +55,12 @@ def answer(
         if lease.state == Assignment.State.ANSWERED:
             annotation = lease.annotation
             changed = _revise(actor, annotation, entry.round, stored, revision, seconds)
-        else:
-            annotation, changed = _create(actor, lease, stored, revision, seconds), True
-        if changed and entry.complete and annotation.standing != Standing.SURPLUS:
-            if annotation.standing == Standing.PENDING and entry.round.further:
+            if changed and annotation.standing == Standing.COUNTED:
+                gold.settle(project, [entry.item_id])
+            return annotation
+        annotation = _create(actor, lease, stored, revision, seconds)
+        if entry.complete and annotation.standing != Standing.SURPLUS and not entry.round.is_pilot:
+            if entry.round.further:
                 gold.replace_earlier_answers(entry)
             gold.settle(project, [entry.item_id])
         return annotation
@@ -87,7 +89,7 @@ def _create(
         standing=standing,
         picked=entry.picked,
         assisted=lease.suggestion is not None,
-        repeat=entry.revisit and _met_in_pilot(actor, entry),
+        repeat=entry.revisit and _met_before(actor, entry),
         guideline_version=_guideline_version(actor),
         seconds=(now - lease.leased_at).total_seconds() if seconds is None else seconds,
         created_at=now,
@@ -112,14 +114,13 @@ def _end(lease: Assignment, state: str, now: datetime) -> None:
     lease.save(update_fields=["state", "expires_at", "ended_at"])
 
 
-def _met_in_pilot(actor: Annotator, entry: Entry) -> bool:
-    return Assignment.objects.filter(
-        annotator=actor,
-        state__in=ENDED,
-        entry__item=entry.item,
-        entry__round__kind=Round.Kind.PILOT,
-        entry__round__number__lt=entry.round.number,
-    ).exists()
+def _met_before(actor: Annotator, entry: Entry) -> bool:
+    """In a pilot, or with an answer in any round, unless a second look is this round's purpose."""
+    met = Q(entry__round__kind=Round.Kind.PILOT, state__in=ENDED)
+    if not entry.round.further:
+        met |= Q(state=Assignment.State.ANSWERED)
+    earlier = actor.assignments.filter(entry__item=entry.item).exclude(entry=entry)
+    return earlier.filter(met).exists()
 
 
 def _guideline_version(actor: Annotator) -> int:

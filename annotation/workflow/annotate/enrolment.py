@@ -55,20 +55,28 @@ def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.Run | None = None) 
 
 def _enrol(round: Round, keys: Sequence[int], rng: Random, lowest_rank: float) -> None:
     with locked(round.project) as project:
-        round.refresh_from_db(fields=["overlap", "overlap_share", "last_ticket"])
+        round.refresh_from_db(
+            fields=["state", "overlap", "overlap_share", "last_item", "last_ticket"]
+        )
+        # A worker that was taken for dead may have put some of these in meanwhile.
+        keys = [key for key in keys if key > round.last_item]
+        if round.is_closed or not keys:
+            return
         earlier = Entry.objects.filter(item__in=keys)
         revisits = set(earlier.values_list("item", flat=True))
         if round.further:
             leases.withdraw(earlier.exclude(round__state=Round.State.CLOSED).unfinished())
         votes = Annotation.objects.filter(item__in=revisits, standing=Standing.COUNTED)
-        prior = Counter(() if round.further else votes.values_list("item", flat=True))
-        items = Item.objects.filter(pk__in=keys).values_list("pk", "split", "excluded", "quoted")
-        rows = []
-        for (key, split, *unservable), draw in zip(items, even_draws(len(keys), rng), strict=True):
+        voted = Counter(votes.values_list("item", flat=True))
+        prior: Counter[int] = Counter() if round.further else voted
+        items = Item.objects.filter(pk__in=keys)
+        facts = items.values_list("pk", "split", "bridge", "excluded", "quoted")
+        rows, draws = [], even_draws(len(keys), rng)
+        for (key, split, bridge, *unservable), draw in zip(facts, draws, strict=True):
             planned = max(wanted(round, draw) - prior[key], 0)
             # Some people have answered this one already, so it needs the care of a started entry.
             round.last_ticket += bool(prior[key])
-            assistable = split == Split.TRAIN and not round.is_pilot and not round.further
+            assistable = split == Split.TRAIN and not (bridge or round.is_pilot or round.further)
             rows.append(
                 {
                     "round": round.pk,
@@ -90,4 +98,4 @@ def _enrol(round: Round, keys: Sequence[int], rng: Random, lowest_rank: float) -
         insert(Entry, rows)
         round.last_item = keys[-1]
         round.save(update_fields=["last_item", "last_ticket"])
-        gold.settle(project, list(prior))
+        gold.settle(project, list(revisits))

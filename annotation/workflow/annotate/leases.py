@@ -2,7 +2,8 @@
 
 from django.db.models import F, QuerySet
 
-from annotation.models import Assignment, Entry, Item, Round
+from annotation.models import Assignment, Cursor, Entry, Item, Round
+from annotation.models.rounds import EntryQuerySet
 
 
 def take_back(assignments: QuerySet[Assignment]) -> None:
@@ -36,13 +37,14 @@ def follow_item(item: Item) -> None:
     """Withdraw an item from the rounds, or put it back, as its `excluded` and `quoted` say."""
     if item.excluded or item.quoted:
         withdraw(item.entries.all())
-        return
-    later_round_has_it = False
-    for entry in item.entries.select_related("round").order_by("-round__number"):
-        if entry.withdrawn and not later_round_has_it:
-            changes = {"withdrawn": False, "free": entry.planned - entry.answered}
-            if entry.ticket is None:
-                item.entries.filter(pk=entry.pk).update(**changes)
-            else:
-                offer(entry, **changes)
-        later_round_has_it = later_round_has_it or entry.round.further
+    else:
+        put_back(Entry.objects.filter(item=item))
+
+
+def put_back(entries: EntryQuerySet) -> None:
+    """Offer withdrawn entries again, if their items can be served and no later round has them."""
+    away = entries.filter(withdrawn=True, item__excluded=False, item__quoted=False)
+    away.filter(answered__gte=F("planned")).update(withdrawn=False)  # nothing of these to offer
+    away = away.not_overtaken()
+    Cursor.objects.filter(round__in=away.values("round")).update(ticket=0)
+    away.update(withdrawn=False, free=F("planned") - F("answered"))

@@ -14,7 +14,7 @@ from annotation.workflow.annotate import leases
 from annotation.workflow.annotate.answers import ENDED
 from annotation.workflow.annotate.rounds import access_round
 from annotation.workflow.review import gold
-from annotation.workflow.transactions import acting, record
+from annotation.workflow.transactions import acting, batched, record
 
 PACE_WINDOW = timedelta(days=7)
 PACE_MIN_ANSWERS = 10
@@ -105,10 +105,9 @@ def forecast(round: Round, progress: Progress) -> Forecast | None:
 
 def stuck(round: Round) -> QuerySet[Entry]:
     """Started entries that are short of answers and that nobody is left to answer."""
-    short = round.entries.unfinished().filter(withdrawn=False, ticket__isnull=False)
+    short = _short(round).filter(ticket__isnull=False)
     if round.is_closed:
-        later = Entry.objects.filter(item=OuterRef("item"), round__number__gt=round.number)
-        short = short.filter(Q(answered__gt=0) | Q(prior__gt=0), ~Exists(later))
+        short = short.filter(Q(answered__gt=0) | Q(prior__gt=0))
     else:
         had_it = Assignment.objects.filter(
             annotator=OuterRef("pk"), entry=OuterRef(OuterRef("pk")), state__in=ENDED
@@ -122,6 +121,14 @@ def stuck(round: Round) -> QuerySet[Entry]:
         leased = Assignment.objects.filter(entry=OuterRef("pk"), expires_at__gt=timezone.now())
         short = short.filter(~Exists(could), ~Exists(leased))
     return short.select_related("item").order_by("pk")
+
+
+def _short(round: Round) -> QuerySet[Entry]:
+    short = round.entries.unfinished().filter(withdrawn=False)
+    if not round.is_closed:
+        return short
+    later = Entry.objects.filter(item=OuterRef("item"), round__number__gt=round.number)
+    return short.filter(~Exists(later))
 
 
 def _with_quota_left(round: Round) -> list[int]:
@@ -146,10 +153,11 @@ def settle_short(actor: Annotator, number: int, items: Sequence[str] = ()) -> in
         round = access_round(project, number)
         if round.is_pilot:
             raise Conflict("A pilot's unfinished items return to the pool by themselves.")
-        named = round.entries.unfinished().filter(withdrawn=False, item__uid__in=items)
+        named = _short(round).filter(item__uid__in=items)
         keys = list((named if items else stuck(round)).values_list("pk", flat=True))
-        entries = Entry.objects.filter(pk__in=keys)
-        leases.withdraw(entries, withdrawn=False, cut_short=True, planned=F("answered"))
-        gold.settle_entries(project, entries)
+        for some in batched(keys):
+            entries = Entry.objects.filter(pk__in=some)
+            leases.withdraw(entries, withdrawn=False, cut_short=True, planned=F("answered"))
+            gold.settle_entries(project, entries)
         record(actor, f"settled {len(keys):,} items of round {number} with the answers at hand")
         return len(keys)

@@ -61,14 +61,15 @@ def open_pilot(
         if not sample:
             raise Conflict("There are no unlabeled items in the train split. Import some first.")
         overlap = overlap or max(
-            2, len(people) or project.annotators.filter(role=Role.ANNOTATOR).count()
+            2, len(set(people)) or project.annotators.filter(role=Role.ANNOTATOR).count()
         )
         return _open(actor, people, sample, kind=Round.Kind.PILOT, overlap=overlap)
 
 
 def _pilot_sample(project: Project, size: int, rng: Random) -> list[int]:
     voted = Annotation.objects.filter(item=OuterRef("pk"), standing=Standing.COUNTED)
-    pool = Item.objects.of(project).servable().filter(~Exists(voted), split=Split.TRAIN)
+    pool = Item.objects.of(project).servable().filter(~Exists(voted))
+    pool = pool.filter(split=Split.TRAIN, bridge=False)
     met = Exists(Annotation.objects.filter(item=OuterRef("pk")))
     sample: list[int] = []
     for candidates in (pool.filter(~met), pool.filter(met)):
@@ -101,6 +102,8 @@ def open_further(
         if not project.rounds.filter(kind=Round.Kind.MAIN).exists():
             raise Conflict("A further round comes after a main round. Open that first.")
         _check_no_pilot(project)
+        for round in running(project):
+            _check_prepared(round)
         found = items.select(project, selection).servable()
         chosen = list(found.values_list("pk", flat=True)[: MAX_CHOSEN + 1])
         if not 0 < len(chosen) <= MAX_CHOSEN:
@@ -112,6 +115,18 @@ def _check_no_pilot(project: Project) -> None:
     for round in running(project):
         if round.is_pilot:
             raise Conflict(f"Round {round.number}, a pilot, needs its go or revise first.")
+
+
+def _check_prepared(round: Round) -> None:
+    """A round whose job has failed passes, or the project could never move on from it."""
+    filling = round.project.jobs.filter(task="fill_round", arguments__round=round.number)
+    if not round.ready and filling.filter(state__in=Job.ACTIVE).exists():
+        raise Conflict(f"Round {round.number} is still being prepared. Try again in a moment.")
+
+
+def _check_people(round: Round) -> None:
+    if not round.everyone and round.overlap > round.people.count():
+        raise Invalid("overlap", f"An overlap of {round.overlap} needs as many people.")
 
 
 def _check_alone(project: Project) -> None:
@@ -135,9 +150,8 @@ def _open(
         everyone=not team,
         **plan,
     )
-    if team and round.overlap > len(team):
-        raise Invalid("overlap", f"An overlap of {round.overlap} needs as many people.")
     round.people.set(team)
+    _check_people(round)
     record(actor, f"opened {round.title.lower()} with overlap {round.overlap}")
     title = f"Preparing round {round.number}"
     return round, jobs.enqueue(
@@ -153,8 +167,7 @@ def decide(actor: Annotator, number: int, decision: str, reason: str = "") -> Ro
             raise Conflict("Only a pilot gets a decision.")
         if round.decision:
             raise Conflict(f"This pilot already has its decision: {round.decision}.")
-        if not round.ready:
-            raise Conflict("This pilot is still being prepared.")
+        _check_prepared(round)
         round.decision, round.decision_reason = decision, reason
         _close(round)
         go = decision == Round.Decision.GO
@@ -179,6 +192,7 @@ def update(actor: Annotator, number: int, **changes: Any) -> tuple[Round, Job | 
             if round.is_pilot:
                 raise Conflict("A pilot ends with its decision: go or revise.")
             _close(round)
+        _check_people(round)
         round.save()
         if not changes.keys() & {"overlap", "overlap_share"}:
             return round, None
@@ -190,6 +204,12 @@ def _close(round: Round) -> None:
     round.state, round.closed_at = Round.State.CLOSED, timezone.now()
     round.save()
     leases.take_back(Assignment.objects.filter(entry__round=round, expires_at__isnull=False))
+    if round.further:  # what it did not finish goes back to the round that it was taken from
+        left = round.entries.unfinished().values("item")
+        taken = Entry.objects.filter(item__in=left, round__number__lt=round.number, withdrawn=True)
+        started = list(taken.filter(ticket__isnull=False).values_list("item", flat=True))
+        leases.put_back(taken)
+        gold.settle(round.project, started)
 
 
 def replan(attempt: jobs.Run) -> jobs.Result:
@@ -197,12 +217,13 @@ def replan(attempt: jobs.Run) -> jobs.Result:
     project = attempt.job.actor.project
     round = access_round(project, attempt.job.arguments["round"])
     total, done = round.entries.count(), 0
-    for keys in key_batches(round.entries.filter(cut_short=False)):
+    for keys in key_batches(round.entries.all()):
         with locked(project):
             attempt.report((done := done + len(keys)) / total)
-            batch = Entry.objects.filter(pk__in=keys)
+            batch = Entry.objects.filter(pk__in=keys, cut_short=False).not_overtaken()
             if round.further:  # a finished item has already replaced its earlier answers
-                batch = Entry.objects.filter(pk__in=[entry.pk for entry in batch.unfinished()])
+                batch = batch.unfinished().filter(withdrawn=False)
+            batch = Entry.objects.filter(pk__in=list(batch.values_list("pk", flat=True)))
             leases.take_back(Assignment.objects.filter(entry__in=batch))
             for share, wanted in (
                 (batch.filter(draw__lt=round.overlap_share), round.overlap),
@@ -212,5 +233,5 @@ def replan(attempt: jobs.Run) -> jobs.Result:
                 share.filter(withdrawn=True).update(planned=planned)
                 share.filter(withdrawn=False).update(planned=planned, free=planned - F("answered"))
             gold.settle_entries(project, batch.filter(ticket__isnull=False))
-    round.cursors.update(ticket=0)  # places have come free behind them
+            round.cursors.update(ticket=0)  # places have come free behind them
     return {"items": total}

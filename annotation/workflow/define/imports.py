@@ -20,6 +20,7 @@ from annotation.formats.items import ItemRow, choose_mapping, read_items
 from annotation.formats.reading import open_table
 from annotation.formats.table import BadRow, FormatError, quoted
 from annotation.models import Annotator, Import, Item, Job, Project
+from annotation.workflow import guidelines
 from annotation.workflow.annotate import enrolment
 from annotation.workflow.define import splits
 from annotation.workflow.texts import digest
@@ -90,28 +91,34 @@ def run(attempt: jobs.Run) -> jobs.Result:
     project = attempt.job.actor.project
     source = project.imports.get(job=attempt.job)
     if not source.finished:
-        _sweep(project)
+        _sweep(attempt)
         try:
             findings = _stage(attempt, source)
         except jobs.Superseded:
             raise  # the staged items now belong to the run that took over
         except Exception:
-            _sweep(project)
+            _sweep(attempt)
             raise
         with locked(project):
             attempt.report(0.9)
             attempt.own_row().update(result=asdict(findings))
+            for some in batched(guidelines.quoted_digests(project)):
+                same = Item.objects.filter(project=project, digest__in=some)
+                same.filter(source=source).update(quoted=True)
             project.imports.filter(pk=source.pk).update(finished=True)
             record(attempt.job.actor, f"imported {findings.added:,} items from {source.name}")
     enrolment.enrol_late_items(project)
     return Job.objects.values_list("result", flat=True).get(pk=attempt.job.pk)
 
 
-def _sweep(project: Project) -> None:
+def _sweep(attempt: jobs.Run) -> None:
     """Delete what unfinished imports left. The lane lets only one import run at a time."""
+    project = attempt.job.actor.project
     for source in project.imports.filter(finished=False):
         for keys in key_batches(source.items.all()):
-            Item.objects.filter(pk__in=keys).delete()
+            with locked(project):
+                attempt.report(0)  # a cancelled run must not delete what the next one stages
+                Item.objects.filter(pk__in=keys).delete()
 
 
 def _stage(attempt: jobs.Run, source: Import) -> Findings:

@@ -9,7 +9,6 @@ from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.kinds import KINDS, QuestionSpec
 from annotation.models import Annotation, Annotator, Colour, Label, Question
-from annotation.models.projects import new_stamp
 from annotation.workflow import specs
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting, record
@@ -20,11 +19,9 @@ EDITABLE = ("definition", "key", "colour", "lemma", "example", "retired")
 
 
 def restamp(question: Question) -> QuestionSpec:
-    """Tell every process that the set-up changed. The caller holds the project's lock."""
-    project = question.project
-    project.setup_stamp = new_stamp()
-    project.save(update_fields=["setup_stamp"])
-    return specs.find(specs.questions(project), question.id)
+    """The question as it is after an edit."""
+    specs.restamp(question.project)
+    return specs.find(specs.questions(question.project), question.id)
 
 
 def replace(actor: Annotator, question: Question, given: Sequence[dict[str, Any]]) -> None:

@@ -65,8 +65,8 @@ def remove_question(actor: Annotator, question: str) -> None:
             raise Conflict(f"“{row.name}” has answers, which would be lost. Make it optional.")
         if follower := project.questions.filter(parent=row).first():
             raise Conflict(f"“{follower.name}” is shown after this question. Change that first.")
-        labelling.restamp(row)
         row.delete()
+        specs.restamp(project)
         record(actor, f"removed the question “{row.name}”")
 
 

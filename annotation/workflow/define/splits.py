@@ -5,16 +5,16 @@ the split of its stored members; failing that the file's word; failing that a ra
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from django.db.models import Q
+from django.db.models import QuerySet
 from scipy.cluster.hierarchy import DisjointSet
 
 from annotation.models import Import, Item, Project, Split
 from annotation.workflow.draws import even_draws
-from annotation.workflow.transactions import batched
+from annotation.workflow.transactions import BATCH, batched
 
 Tie = int | str  # a text's digest or a group's name
 
@@ -33,53 +33,101 @@ class Newcomer:
         return [self.digest, self.group] if self.group else [self.digest]
 
 
+class Known:
+    """What the stored items say about some ties."""
+
+    def __init__(self, source: Import) -> None:
+        self.source = source
+        self.items = Item.objects.filter(project=source.project_id)
+        self.seen: set[Tie] = set()
+        self.settled: dict[Tie, set[str]] = defaultdict(set)  # people may have seen these items
+        self.staged: dict[Tie, set[str]] = defaultdict(set)  # this import's earlier batches
+        self.movable: dict[int, Newcomer] = {}  # staged items whose split is in doubt, by key
+
+    def look_up(self, ties: Iterable[Tie]) -> None:
+        for field, items in self._tied_to(ties):
+            rows = items.values_list(field, "split", "bridge", "source").distinct()
+            for tie, split, bridge, origin in rows:
+                self.seen.add(tie)
+                if not bridge:
+                    (self.staged if origin == self.source.pk else self.settled)[tie].add(split)
+
+    def trace(self, newcomers: Sequence[Newcomer]) -> None:
+        """Where a family meets two splits, find the staged items that may have to move."""
+        followed: set[Tie] = set()
+        while self.staged:
+            families = _joined([*newcomers, *self.movable.values()]).subsets()
+            torn = (f for f in families if len(_splits_of(f, self.settled, self.staged)) > 1)
+            frontier = {tie for family in torn for tie in family} - followed
+            if not frontier:
+                return
+            followed |= frontier
+            for _, items in self._tied_to(frontier):
+                rows = items.filter(source=self.source, bridge=False)
+                for key, digest, group, split in rows.values_list("pk", "digest", "group", "split"):
+                    self.movable[key] = Newcomer(digest, group, None, split)
+            self.look_up({tie for item in self.movable.values() for tie in item.ties} - followed)
+
+    def _tied_to(self, ties: Iterable[Tie]) -> Iterator[tuple[str, QuerySet[Item]]]:
+        for some in batched(ties, 2 * BATCH):
+            digests = [tie for tie in some if isinstance(tie, int)]
+            groups = [tie for tie in some if isinstance(tie, str)]
+            yield "digest", self.items.filter(digest__in=digests)
+            yield "group", self.items.exclude(group="").filter(group__in=groups)
+
+
 def place(newcomers: Sequence[Newcomer], source: Import, rng: Random) -> None:
     """Fill in `split`, `bridge` and `duplicate` for one batch of an import."""
-    settled: dict[Tie, set[str]] = defaultdict(set)  # splits of items that people may have seen
-    staged: dict[Tie, set[str]] = defaultdict(set)  # splits of this import's earlier batches
-    seen: set[Tie] = set()
-    items = Item.objects.filter(project=source.project_id)
-    for field, found in (
-        ("digest", items.filter(digest__in={n.digest for n in newcomers})),
-        ("group", items.exclude(group="").filter(group__in={n.group for n in newcomers} - {""})),
-    ):
-        for tie, split, bridge, origin in found.values_list(
-            field, "split", "bridge", "source"
-        ).distinct():
-            seen.add(tie)
-            if not bridge:
-                (staged if origin == source.pk else settled)[tie].add(split)
-
+    known = Known(source)
+    known.look_up({tie for newcomer in newcomers for tie in newcomer.ties})
     for newcomer in newcomers:
-        newcomer.duplicate = newcomer.digest in seen
-        seen.add(newcomer.digest)
+        newcomer.duplicate = newcomer.digest in known.seen
+        known.seen.add(newcomer.digest)
+    known.trace(newcomers)
 
-    families = _families(newcomers)
+    before = {key: item.split for key, item in known.movable.items()}
+    families = _families([*known.movable.values(), *newcomers], known.settled)
     for family, draw in zip(families, even_draws(len(families), rng), strict=True):
         ties = {tie for member in family for tie in member.ties}
-        fixed, loose = _splits_of(ties, settled), _splits_of(ties, staged)
-        wanted = {member.wanted for member in family if member.wanted}
-        options = fixed or loose or wanted or {_by_chance(source.project, draw)}
-        split = next(iter(options)) if len(options) == 1 else Split.TRAIN
-        bridge = len(fixed) > 1
-        if not bridge and loose - {split}:
-            bridge = not _move_staged(ties, split, source)
+        options = _splits_of(ties, known.settled) or _splits_of(ties, known.staged)
+        options = options or {member.wanted for member in family if member.wanted}
+        options = options or {_by_chance(source.project, draw)}
         for member in family:
-            member.split, member.bridge = (Split.TRAIN if bridge else split), bridge
+            member.split = next(iter(options)) if len(options) == 1 else Split.TRAIN
+    for split in Split.values:
+        moved = (key for key, item in known.movable.items() if before[key] != item.split == split)
+        for keys in batched(moved):
+            Item.objects.filter(pk__in=keys).update(split=split)
 
 
-def _splits_of(ties: set[Tie], splits: dict[Tie, set[str]]) -> set[str]:
-    return {split for tie in ties if tie in splits for split in splits[tie]}
+def _splits_of(ties: Iterable[Tie], *tables: dict[Tie, set[str]]) -> set[str]:
+    return {split for tie in ties for table in tables for split in table.get(tie, ())}
 
 
-def _families(newcomers: Sequence[Newcomer]) -> list[list[Newcomer]]:
-    ties = DisjointSet(tie for newcomer in newcomers for tie in newcomer.ties)
-    for newcomer in newcomers:
-        if newcomer.group:
-            ties.merge(newcomer.digest, newcomer.group)
+def _joined(members: Sequence[Newcomer]) -> DisjointSet:
+    ties = DisjointSet(tie for member in members for tie in member.ties)
+    for member in members:
+        if member.group:
+            ties.merge(member.digest, member.group)
+    return ties
+
+
+def _families(members: Sequence[Newcomer], settled: dict[Tie, set[str]]) -> list[list[Newcomer]]:
+    """Whoever would join two settled splits is marked as a bridge, and is in no family."""
+    ties = DisjointSet(tie for member in members for tie in member.ties)
+    fixed = dict(settled)  # kept true for the root of each family
+    for member in members:
+        if member.group:
+            splits = _splits_of((ties[member.digest], ties[member.group]), fixed)
+            if len(splits) > 1:
+                member.bridge, member.split = True, Split.TRAIN
+            else:
+                ties.merge(member.digest, member.group)
+                fixed[ties[member.digest]] = splits
     families = defaultdict(list)
-    for newcomer in newcomers:
-        families[ties[newcomer.digest]].append(newcomer)
+    for member in members:
+        if not member.bridge:
+            families[ties[member.digest]].append(member)
     return list(families.values())
 
 
@@ -87,30 +135,3 @@ def _by_chance(project: Project, draw: float) -> str:
     if draw < project.test_share:
         return Split.TEST
     return Split.VALIDATION if draw < project.test_share + project.validation_share else Split.TRAIN
-
-
-def _move_staged(ties: set[Tie], split: str, source: Import) -> bool:
-    """Move the staged items on these ties to `split`, unless a settled item holds them back."""
-    elsewhere = Item.objects.filter(project=source.project_id, bridge=False).exclude(split=split)
-    moving: set[int] = set()
-    followed, frontier = set(ties), set(ties)
-    while frontier:
-        reached: set[Tie] = set()
-        for some in batched(frontier):
-            rows = elsewhere.filter(_tied_to(some)).values_list("pk", "source", "digest", "group")
-            for key, origin, digest, group in rows:
-                if origin != source.pk:
-                    return False
-                moving.add(key)
-                reached |= {digest, group} - {""}
-        frontier = reached - followed
-        followed |= frontier
-    for keys in batched(moving):
-        Item.objects.filter(pk__in=keys).update(split=split)
-    return True
-
-
-def _tied_to(ties: Iterable[Tie]) -> Q:
-    digests = [tie for tie in ties if isinstance(tie, int)]
-    groups = [tie for tie in ties if isinstance(tie, str)]
-    return Q(digest__in=digests) | Q(group__in=groups) & ~Q(group="")

@@ -29,6 +29,10 @@ def with_evidence(items: QuerySet[Item]) -> QuerySet[Item]:
     )
 
 
+def case(project: Project, item: int) -> Item:
+    return with_evidence(Item.objects.of(project)).get(pk=item)
+
+
 def adjudicate(
     actor: Annotator,
     item: str,

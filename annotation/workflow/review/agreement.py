@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, Prefetch, Q, QuerySet, Value, When
+from django.db.models import Case, Count, Q, QuerySet, Value, When
 
 from annotation.errors import Invalid
 from annotation.kinds import Passage, QuestionSpec, Vote, kind_of
-from annotation.models import Annotation, Flag, Item, Picked, Project, Round, Standing
+from annotation.models import Annotation, Item, Picked, Project, Round, Standing
 from annotation.stats.judgments import Judgments
 from annotation.stats.report import Report, build_report
 from annotation.workflow import specs
@@ -18,7 +18,7 @@ REASONS = {
     "surplus": "surplus",
     "pilot": "from pilots without a go",
     "chosen": "on items that a lead chose for a further round",
-    "repeat": "on items that the annotator had met in an earlier pilot",
+    "repeat": "on items that the annotator had met in an earlier round",
     "assisted": "given with a suggestion on screen",
     "model_picked": "on items that the model picked",
 }
@@ -89,24 +89,3 @@ def _votes(annotations: QuerySet[Annotation], question: QuestionSpec) -> Iterato
     rows = annotations.order_by("pk").values_list("item__uid", "annotator__name", "answers")
     for item, annotator, answers in rows.iterator():
         yield Vote(item, annotator, answers[question.id], passages.get(item, nothing))
-
-
-def contested(project: Project, round: Round) -> list[Item]:
-    """A round's items with differing answers or a comment, the most divided first.
-
-    Each has `votes` and `comments` from that round.
-    """
-    votes = round.annotations.exclude(standing=Standing.SURPLUS).select_related("annotator")
-    items = Item.objects.filter(entries__round=round, excluded=False).prefetch_related(
-        Prefetch("annotations", votes.order_by("annotator__name"), to_attr="votes"),
-        Prefetch("flags", Flag.objects.filter(round=round).select_related("annotator"), "comments"),
-    )
-    questions = specs.with_gold(project)
-
-    def division(item: Item) -> float:
-        given = [specs.current(questions, vote.answers) for vote in item.votes]
-        return 1 - max(map(given.count, given)) / len(given) if given else 0
-
-    found = [(division(item), item) for item in items.order_by("pk")]
-    found.sort(key=lambda pair: -pair[0])
-    return [item for divided, item in found if divided or item.comments]

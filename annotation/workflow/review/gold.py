@@ -22,6 +22,7 @@ from annotation.models import (
     Standing,
 )
 from annotation.workflow import specs
+from annotation.workflow.annotate import leases
 from annotation.workflow.transactions import batched, key_batches, locked
 
 SETTLE_BATCH = 200
@@ -33,7 +34,6 @@ class Evidence:
 
     item: Item
     complete: bool = False  # it has the answers that its latest round planned
-    cut_short: bool = False
     votes: list[specs.Answers] = field(default_factory=list)
     rulings: specs.Answers = field(default_factory=dict)
 
@@ -57,7 +57,6 @@ def _evidence(keys: Sequence[int]) -> list[Evidence]:
     for entry in entries.order_by("round__number"):
         if _decides(entry):
             found[entry.item_id].complete = entry.complete
-            found[entry.item_id].cut_short = entry.cut_short
     counted = Annotation.objects.filter(item__in=found, standing=Standing.COUNTED)
     for key, answers in counted.order_by("pk").values_list("item", "answers"):
         found[key].votes.append(answers)
@@ -103,8 +102,10 @@ def _outcomes(
                 value = consensus.value
             else:
                 yield Dispute(item=evidence.item, question_id=question.id)
-        elif question.required and (question.parent or evidence.cut_short):
-            # Nobody was asked. A question added after the round is simply missing instead.
+        elif question.required and not any(
+            specs.is_asked(question, questions, vote) for vote in evidence.votes
+        ):
+            # No answer led here. A question added after the round is simply missing instead.
             yield Dispute(item=evidence.item, question_id=question.id)
         if value is not None:
             settled[question.id] = value
@@ -127,6 +128,10 @@ def _method(values: Sequence[Stored]) -> Gold.Method:
 
 def replace_earlier_answers(entry: Entry) -> None:
     """A further round has filled this entry: its answers take over from all that came before."""
+    others = Entry.objects.filter(item=entry.item_id).exclude(pk=entry.pk)
+    leases.withdraw(others.unfinished().exclude(round__state=Round.State.CLOSED))
+    if not entry.answered:  # everyone skipped it, so the earlier answers are all there is
+        return
     annotations = Annotation.objects.filter(item=entry.item_id)
     earlier = annotations.filter(standing=Standing.COUNTED).exclude(round=entry.round)
     earlier.update(standing=Standing.REPLACED)
@@ -138,7 +143,7 @@ def replace_earlier_answers(entry: Entry) -> None:
 
 def settle_entries(project: Project, entries: QuerySet[Entry]) -> None:
     """Settle the items of entries whose planned number of answers has changed."""
-    for entry in entries.filter(round__further=True, answered__gt=0, answered__gte=F("planned")):
+    for entry in entries.filter(round__further=True, answered__gte=F("planned")):
         replace_earlier_answers(entry)
     settle(project, list(entries.values_list("item", flat=True)))
 
