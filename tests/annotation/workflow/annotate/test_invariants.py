@@ -1,0 +1,158 @@
+"""Throws seeded random operations at a project, and checks what must hold after each."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+from random import Random
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.errors import Conflict, Invalid
+from annotation.models import Annotation, Assignment, Dispute, Entry, Gold, Item, Round
+from annotation.workflow import guidelines
+from annotation.workflow.annotate import answers, progress, queue, rounds
+from annotation.workflow.define import items
+from annotation.workflow.review import adjudication, gold
+
+STEPS = 120
+
+
+class Game:
+    def __init__(self, team, rng):
+        self.team, self.rng = team, rng
+        self.items = team.add_items(5)
+        self.lead = team.lead.actor
+        self.people = [person.actor for person in (team.ann, team.bob, team.cy)]
+        self.given = []  # every assignment ever handed out, so that answers come late too
+
+    def pick(self, *options):
+        return self.rng.choice(options)
+
+    def round(self):
+        return self.rng.randint(1, Round.objects.count())
+
+    def value(self):
+        return {"sentiment": self.pick("positive", "negative")}
+
+    def take(self):
+        person, count = self.pick(*self.people), self.pick(1, 2, 50)
+        taken = queue.take(person, count)
+        self.given += [(person, each.pk) for each in taken]
+        if len(taken) < count:
+            assert left_for(person) == []
+        return person, taken
+
+    def label(self):
+        person, taken = self.take()
+        for assignment in taken[:3]:
+            answers.answer(person, assignment.pk, self.value())
+
+    def answer_any(self):
+        if self.given:
+            answers.answer(*self.pick(*self.given), self.value())
+
+    def skip(self):
+        if self.given:
+            answers.skip(*self.pick(*self.given[-4:]))
+
+    def expire(self):
+        Assignment.objects.filter(state="held").update(expires_at=timezone.now() - timedelta(1))
+
+    def replan(self):
+        plan = {"overlap": self.pick(1, 2, 3), "overlap_share": self.pick(0.5, 1)}
+        rounds.update(self.lead, self.round(), **plan)
+
+    def steer(self):
+        rounds.update(self.lead, self.round(), state=self.pick("open", "paused", "closed"))
+
+    def open(self):
+        if self.pick(True, False, False):
+            rounds.open_pilot(self.lead, 3, 2)
+        else:
+            rounds.open_main(self.lead, skip_pilot_reason="A test.", overlap=self.pick(1, 2, 3))
+
+    def further(self):
+        chosen = items.Selection(ids=self.rng.sample(self.items, 2))
+        rounds.open_further(self.lead, chosen, overlap=self.pick(1, 2))
+
+    def decide(self):
+        rounds.decide(self.lead, Round.objects.count(), self.pick("go", "revise"))
+
+    def exclude(self):
+        items.set_excluded(self.lead, self.pick(*self.items[:2]), self.pick(True, False))
+
+    def quote(self):
+        guidelines.publish(self.lead, f"> Text number {self.pick(2, 5, 6, 7)}.")
+
+    def adjudicate(self):
+        if self.pick(True, False):
+            adjudication.adjudicate(self.lead, self.items[3], self.value())
+        else:
+            adjudication.undo(self.lead, self.items[3])
+
+    def settle(self):
+        progress.settle_short(self.lead, self.round(), self.rng.sample(self.items, self.pick(0, 1)))
+
+    def arrive(self):
+        self.items += self.team.add_items(1)
+
+
+WEIGHTS = {
+    **{"label": 8, "take": 3, "answer_any": 4, "skip": 2, "expire": 1, "replan": 2, "steer": 2},
+    **{"open": 3, "further": 1, "decide": 1, "exclude": 1, "quote": 0.3, "adjudicate": 1},
+    **{"settle": 1, "arrive": 0.3},
+}
+
+
+def left_for(person):
+    """What the person could still be given, found without tickets or cursors."""
+    mine = Assignment.objects.filter(annotator=person).exclude(state="returned")
+    voted = Annotation.objects.filter(annotator=person, standing="counted")
+    offered = Entry.objects.filter(round__state="open", free__gt=0)
+    offered = offered.exclude(pk__in=mine.values("entry"))
+    return list(offered.exclude(round__further=False, item__in=voted.values("item")))
+
+
+def derived():
+    found = Gold.objects.values_list("item", "value", "method")
+    return set(found), set(Dispute.objects.values_list("item"))
+
+
+def check(project):
+    held = Counter(Assignment.objects.filter(state="held").values_list("entry", flat=True))
+    given = Annotation.objects.exclude(standing="surplus")
+    answered = Counter(given.values_list("assignment__entry", flat=True))
+    working = Counter()
+    for entry in Entry.objects.select_related("round", "item"):
+        assert entry.answered == answered[entry.pk]
+        if entry.withdrawn:
+            assert entry.free == held[entry.pk] == 0
+        else:
+            assert entry.planned == entry.answered + entry.free + held[entry.pk]
+        if not (entry.withdrawn or entry.complete or entry.round.is_closed):
+            working[entry.item] += 1
+    assert all(n == 1 and not (item.excluded or item.quoted) for item, n in working.items())
+    votes = list(given.filter(standing="counted").values_list("item", "annotator"))
+    assert len(votes) == len(set(votes))
+
+    kept = derived()
+    with transaction.atomic():
+        gold.settle(project, list(Item.objects.values_list("pk", flat=True)))
+        assert derived() == kept
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_queue_and_gold_stay_true_whatever_happens(team, monkeypatch, seed):
+    rng = Random(seed)
+    monkeypatch.setattr("secrets.randbits", rng.getrandbits)
+    for module in ("rounds", "enrolment"):
+        monkeypatch.setattr(f"annotation.workflow.annotate.{module}.Random", lambda *_: rng)
+    game, project = Game(team, rng), team.project
+    game.open()
+    for name in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
+        with suppress(Conflict, Invalid):
+            getattr(game, name)()
+        check(project)
+    assert Annotation.objects.count() > 5

@@ -1,0 +1,23 @@
+def test_the_next_thing_to_do_follows_the_workflow(team):
+    def advice():
+        return team.lead.get("overview/")["next"]
+
+    assert advice() == "Bring in the texts to label."
+    team.add_items(2)
+    assert advice() == "Tell annotators how to decide."
+    team.lead.post("guidelines/", text="Be fair.")
+    team.open_pilot(1)
+    assert advice() == "The pilot has 0 of 2 answers."
+    team.ann.label()
+    team.bob.label()
+    assert advice() == "The pilot is finished. Is it go or revise?"
+    team.decide(1, "go")
+    team.open_main(2)
+    (last,) = team.ann.label("positive")
+    team.bob.label("negative")
+    assert advice() == "1 dispute to settle."
+    team.lead.post("adjudications/", item=last, answers={"sentiment": "neutral"})
+    assert advice() == "All that was labeled is settled."
+    team.lead.post("releases/", version="1")
+    assert advice() == "The release holds all the gold."
+    assert {step["state"] for step in team.lead.get("overview/")["steps"]} == {"done"}
