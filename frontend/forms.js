@@ -8,8 +8,9 @@
  *     data-reveal="link"               stay, and show this field of the reply for copying
  *
  * A field named `a.b` nests and `a[]` is a list. A checkbox is a boolean, unless in a list. An
- * empty number or choice is left out, or is null with data-null. data-percent divides by 100, and
- * data-json parses. The pressed button's name and value go along. A refusal is shown in the form,
+ * empty number, choice or data-null field is left out, or is null with data-null="send".
+ * data-percent divides by 100, data-list splits at commas, and data-json parses.
+ * The pressed button's name and value go along. A refusal is shown in the form,
  * which keeps what was typed.
  */
 import { call } from "./api.js";
@@ -21,9 +22,10 @@ function valueOf(field) {
   if (field.type === "checkbox" && !field.name.endsWith("[]")) return field.checked;
   if (["checkbox", "radio"].includes(field.type) && !field.checked) return undefined;
   if (field.type === "file") return field.files[0];
-  if (field.value === "" && (field.type === "number" || field.matches("select, [data-null]"))) {
-    return "null" in field.dataset ? null : undefined;
+  if (field.value === "" && (field.type === "number" || field.matches("select, [data-null], [data-list]"))) {
+    return field.dataset.null === "send" ? null : undefined;
   }
+  if ("list" in field.dataset) return field.value.split(",").map((part) => part.trim());
   if ("json" in field.dataset) return JSON.parse(field.value);
   if ("percent" in field.dataset) return field.value / 100;
   return field.type === "number" ? Number(field.value) : field.value;

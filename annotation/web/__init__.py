@@ -1,0 +1,1 @@
+"""Pages. They only read: their forms write through the API. Signing in is the exception."""

@@ -1,0 +1,145 @@
+"""Signing in, and the pages behind secret links. Passwords never pass through the API."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import (
+    AuthenticationForm,
+    PasswordChangeForm,
+    SetPasswordForm,
+    UserCreationForm,
+)
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from annotation.errors import Invalid
+from annotation.models import Link
+from annotation.web.pages import signed_in
+from annotation.workflow import accounts
+from annotation.workflow.define import projects, team
+
+BACKEND = "django.contrib.auth.backends.ModelBackend"
+HELP = {
+    "username": "Letters, digits and @ . + - _",
+    "password1": "At least 8 characters, and not a common one.",
+    "new_password1": "At least 8 characters, and not a common one.",
+}
+
+
+class Plain(forms.BaseForm):
+    """Django's account forms, with shorter words."""
+
+    template_name = "components/form.html"  # type: ignore[assignment]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for name, field in self.fields.items():
+            field.help_text = HELP.get(name, "")
+
+
+class SignInForm(AuthenticationForm):
+    template_name = Plain.template_name
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "That name and password do not match."
+    }
+
+    def clean_username(self) -> str:
+        """Names differ by more than letter case, and phones capitalise the first letter."""
+        typed = self.cleaned_data["username"]
+        return user.username if (user := accounts.find_user(typed)) else typed
+
+
+class SignUpForm(Plain, UserCreationForm):  # type: ignore[type-arg]
+    pass
+
+
+class NewPasswordForm(Plain, SetPasswordForm):  # type: ignore[type-arg]
+    pass
+
+
+class ChangePasswordForm(Plain, PasswordChangeForm):
+    pass
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+    extra_context = {"admin_exists": accounts.admin_exists}
+
+
+def _posted(request: HttpRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+def _enter(request: HttpRequest, user: User, link: Link) -> HttpResponse:
+    if request.user != user or link.purpose == Link.Purpose.PASSWORD:
+        login(request, user, BACKEND)
+    if link.purpose == Link.Purpose.DEMO and (first := projects.memberships(user).last()):
+        return redirect("home", first.project.slug)
+    return redirect("home", link.project.slug) if link.project else redirect("projects")
+
+
+@never_cache
+def link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Looking never spends a link, as chat programs fetch those that pass through them."""
+    found = accounts.open_link(secret)
+    joining = found.purpose == Link.Purpose.INVITE and request.user.is_authenticated
+    if found.user and found.purpose == Link.Purpose.PASSWORD:
+        return _choose_password(request, found, found.user)
+    if not joining and not found.user:
+        return _sign_up(request, found)
+    if request.method != "POST":
+        return render(request, "accounts/link.html", {"link": found})
+    user = found.user or signed_in(request)
+    if joining:
+        team.accept_invite(found, user)
+    else:
+        accounts.spend(found)
+    return _enter(request, user, found)
+
+
+def _choose_password(request: HttpRequest, link: Link, user: User) -> HttpResponse:
+    form = NewPasswordForm(user, _posted(request))
+    if form.is_valid():
+        accounts.set_password(link, user, form.cleaned_data["new_password1"])
+        return _enter(request, user, link)
+    return render(request, "accounts/link.html", {"link": link, "form": form})
+
+
+def _sign_up(request: HttpRequest, link: Link) -> HttpResponse:
+    form = SignUpForm(_posted(request))
+    if form.is_valid():
+        create = team.sign_up if link.project else accounts.create_first_admin
+        try:
+            user = create(link, form.cleaned_data["username"], form.cleaned_data["password1"])
+            return _enter(request, user, link)
+        except Invalid as error:
+            form.add_error("username", str(error))
+    return render(request, "accounts/link.html", {"link": link, "form": form})
+
+
+@login_required
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form = ChangePasswordForm(user, _posted(request))
+    form.fields["old_password"].widget.attrs.pop("autofocus")
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is changed. Other browsers are signed out.")
+        return redirect("account")
+    context = {"form": form, "tokens": accounts.tokens_of(user)}
+    return render(request, "accounts/account.html", context)
+
+
+@login_required
+@never_cache
+def people(request: HttpRequest) -> HttpResponse:
+    context = {"people": accounts.all_users(signed_in(request))}
+    return render(request, "accounts/people.html", context)

@@ -1,0 +1,85 @@
+"""Step 4: rounds as the lead sees them, and the labeling screen."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from annotation.access import Can
+from annotation.models import Annotator, Round
+from annotation.web import sheets
+from annotation.web.pages import Context, choice, paged, project_page
+from annotation.workflow import guidelines, specs
+from annotation.workflow.annotate import flags, progress, rounds
+from annotation.workflow.define import team
+
+STUCK_SHOWN = 10
+
+
+@project_page(Can.REVIEW, "annotate/rounds.html", "annotate")
+def round_list(request: HttpRequest, actor: Annotator) -> Context:
+    project = actor.project
+    return {
+        "rounds": [_round(each) for each in project.rounds.filter(kind=Round.Kind.MAIN).reverse()],
+        "running": rounds.running(project),
+        "needs_reason": not rounds.may_skip_reason(project),
+        "people": team.members(project),
+    }
+
+
+def _round(round: Round) -> Context:
+    done, stuck = progress.of_round(round), progress.stuck(round)
+    return {
+        "round": round,
+        "progress": done,
+        "forecast": progress.forecast(round, done),
+        "contributions": progress.by_person(round),
+        "labelers": progress.labelers(round).count(),
+        "stuck": stuck[:STUCK_SHOWN],
+        "stuck_count": stuck.count(),
+    }
+
+
+@project_page(Can.REVIEW, "annotate/stuck.html", "annotate")
+def stuck(request: HttpRequest, actor: Annotator, number: int) -> Context:
+    round = rounds.access_round(actor.project, number)
+    return {"round": round, "page": paged(request, progress.stuck(round))}
+
+
+@project_page(Can.REVIEW, "annotate/inbox.html", "inbox")
+def inbox(request: HttpRequest, actor: Annotator) -> Context:
+    state = choice(request, "state", ["closed"]) or "open"
+    return {"state": state, "page": paged(request, flags.inbox(actor.project, state))}
+
+
+@project_page(Can.LABEL, "annotate/my_flags.html", "my-flags")
+def my_flags(request: HttpRequest, actor: Annotator) -> Context:
+    return {"page": paged(request, flags.own(actor)), "unseen": flags.unseen_replies(actor).count()}
+
+
+@project_page(Can.LABEL, "annotate/label.html", "label")
+def label(request: HttpRequest, actor: Annotator) -> Context | HttpResponse:
+    slug = actor.project.slug
+    if guidelines.must_read(actor):
+        return redirect(reverse("guidelines", args=[slug]))
+    api = f"/api/v1/projects/{slug}/"
+    routes = {
+        "next": f"{api}next/",
+        "history": f"{api}my/history/",
+        "assignments": "/api/v1/assignments/",
+    }
+    return screen(actor, routes) | {"replies": flags.unseen_replies(actor).count()}
+
+
+def screen(actor: Annotator, routes: dict[str, str]) -> Context:
+    project = actor.project
+    return {
+        "guideline": guidelines.latest(project),
+        "config": {
+            "owner": actor.pseudonym,
+            "questions": sheets.for_widgets(specs.questions(project)),
+            "routes": routes,
+            "answered": actor.annotations.count(),
+            "guideline_version": project.guideline_version,
+            "setup": project.setup_stamp,
+        },
+    }

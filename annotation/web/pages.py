@@ -1,0 +1,78 @@
+"""What all pages of a project share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotation import access, jobs
+from annotation.access import Can
+from annotation.models import Annotator
+from annotation.workflow import monitor
+from annotation.workflow.annotate import flags, queue
+from annotation.workflow.review import adjudication
+
+Context = dict[str, Any]
+View = Callable[..., HttpResponse]
+PER_PAGE = 50
+
+
+def signed_in(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def project_page(
+    permission: Can, template: str, section: str
+) -> Callable[[Callable[..., Context | HttpResponse]], View]:
+    """The view gets the request and the actor, and returns the template's context or a response.
+
+    `section` names the entry of the side bar that the page belongs to.
+    """
+
+    def decorate(view: Callable[..., Context | HttpResponse]) -> View:
+        @wraps(view)
+        def page(request: HttpRequest, slug: str, **path: Any) -> HttpResponse:
+            actor = access.enter(signed_in(request), slug, permission)
+            result = view(request, actor, **path)
+            if isinstance(result, HttpResponse):
+                return result
+            return render(request, template, _frame(actor) | {"section": section} | result)
+
+        return login_required(require_safe(never_cache(page)))
+
+    return decorate
+
+
+def _frame(actor: Annotator) -> Context:
+    """Functions and query sets, so that a page pays only for what it shows."""
+    project = actor.project
+    return {
+        "actor": actor,
+        "project": project,
+        "api": f"/api/v1/projects/{project.slug}/",
+        "can": {action.name.lower(): access.may(actor, action) for action in Can},
+        "has_work": queue.rounds_for(actor).exists,
+        "open_flags": flags.inbox(project, "open").count,
+        "open_disputes": adjudication.disputed(project).count,
+        "active_jobs": monitor.active(project),
+        "failed_job": lambda: monitor.last_failure(project),
+        "worker_is_running": jobs.worker_is_running,
+    }
+
+
+def paged(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
+    return Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+
+
+def choice(request: HttpRequest, name: str, options: Any) -> str:
+    """A filter's value from the query string. One that is not on offer counts as no filter."""
+    value = request.GET.get(name, "")
+    return value if value in options else ""

@@ -1,0 +1,57 @@
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from annotation.access import Can, may
+from annotation.models import Annotator, Project
+from annotation.web.pages import Context, paged, project_page, signed_in
+from annotation.workflow import guidelines, overview
+from annotation.workflow.annotate import flags
+from annotation.workflow.define import projects
+
+STEP_PAGES = {
+    "define": "items",
+    "guidelines": "guidelines",
+    "pilot": "pilots",
+    "annotate": "rounds",
+    "agreement": "agreement",
+    "release": "releases",
+}
+
+
+@login_required
+@never_cache
+def index(request: HttpRequest) -> HttpResponse:
+    context = {"memberships": projects.memberships(signed_in(request))}
+    return render(request, "project/index.html", context)
+
+
+@login_required
+def new(request: HttpRequest) -> HttpResponse:
+    return render(request, "project/new.html")
+
+
+@project_page(Can.LABEL, "project/home.html", "home")
+def home(request: HttpRequest, actor: Annotator) -> Context:
+    context = {
+        "answered": actor.annotations.count(),
+        "replies": flags.unseen_replies(actor).count(),
+        "must_read": guidelines.must_read(actor),
+    }
+    if not may(actor, Can.REVIEW):
+        return context
+    found = overview.of(actor.project)
+    pages = STEP_PAGES | {"define": "questions"} if may(actor, Can.MANAGE) else STEP_PAGES
+    steps = [(step, pages[step.name]) for step in found.steps]
+    return context | {"steps": steps, "advice": found.advice}
+
+
+@project_page(Can.MANAGE, "project/settings.html", "settings")
+def settings(request: HttpRequest, actor: Annotator) -> Context:
+    return {"rules": Project.Consensus.choices}
+
+
+@project_page(Can.MANAGE, "project/activity.html", "settings")
+def activity(request: HttpRequest, actor: Annotator) -> Context:
+    return {"page": paged(request, projects.events(actor.project))}

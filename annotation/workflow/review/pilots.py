@@ -1,0 +1,88 @@
+"""What a pilot showed: agreement, its change since the last pilot, and where people differed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation.kinds import QuestionSpec, Stored, kind_of
+from annotation.models import Flag, Item, Project, Round, Standing
+from annotation.stats.change import Change, change
+from annotation.stats.estimate import Estimate
+from annotation.workflow import specs
+from annotation.workflow.review import agreement
+
+
+@dataclass(frozen=True)
+class Result:
+    agreement: agreement.Agreement
+    history: list[tuple[str, Estimate]]  # alpha in each pilot up to this one
+    change: Change | None
+
+
+@dataclass(frozen=True)
+class Camp:
+    """The people who gave one answer to one question."""
+
+    question: QuestionSpec
+    value: Stored
+    names: list[str]
+
+    @property
+    def answers(self) -> dict[str, Any]:
+        return specs.export([self.question], {self.question.id: self.value})
+
+
+@dataclass(frozen=True)
+class Contest:
+    item: Item
+    camps: list[Camp]  # of the questions on which people differ, or of all if they do not
+    comments: list[Flag]
+    division: float  # the largest share of people outside the biggest camp of a question
+
+
+def of(project: Project) -> QuerySet[Round]:
+    return project.rounds.filter(kind=Round.Kind.PILOT)
+
+
+def results(pilot: Round) -> list[Result]:
+    project = pilot.project
+    rounds = list(of(project).filter(number__lte=pilot.number))
+    found = []
+    for question in specs.with_gold(project):
+        measured = [agreement.measure(project, question, round) for round in rounds]
+        alphas = [each.report.headline for each in measured]
+        history = [(f"Pilot {n}", alpha) for n, alpha in enumerate(alphas, 1)]
+        found.append(Result(measured[-1], history, change(*alphas[-2:]) if alphas[1:] else None))
+    return found
+
+
+def contested(pilot: Round) -> list[Contest]:
+    """The items with differing answers or a comment, the most divided first."""
+    votes, comments = defaultdict(list), defaultdict(list)
+    annotations = pilot.annotations.exclude(standing=Standing.SURPLUS).order_by("annotator__name")
+    for item, name, answers in annotations.values_list("item", "annotator__name", "answers"):
+        votes[item].append((name, answers))
+    for flag in pilot.flags.select_related("annotator").order_by("pk"):
+        comments[flag.item_id].append(flag)
+    questions = specs.with_gold(pilot.project)
+    contests = []
+    for item in Item.objects.filter(entries__round=pilot, excluded=False).order_by("pk"):
+        by_question = [_camps(question, votes[item.pk]) for question in questions]
+        divided = [camps for camps in by_question if len(camps) > 1]
+        if divided or comments[item.pk]:
+            sizes = [[len(camp.names) for camp in camps] for camps in divided]
+            division = max((1 - max(each) / sum(each) for each in sizes), default=0)
+            shown = [camp for camps in divided or by_question for camp in camps]
+            contests.append(Contest(item, shown, comments[item.pk], division))
+    return sorted(contests, key=lambda contest: -contest.division)
+
+
+def _camps(question: QuestionSpec, votes: list[tuple[str, specs.Answers]]) -> list[Camp]:
+    kind, camps = kind_of(question), {}
+    for name, answers in votes:
+        if question.id in answers:
+            value = kind.current(answers[question.id], question)
+            camps.setdefault(repr(value), Camp(question, value, [])).names.append(name)
+    return sorted(camps.values(), key=lambda camp: -len(camp.names))

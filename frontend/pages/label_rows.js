@@ -1,0 +1,78 @@
+/** The rows of the question editor in which labels are written. */
+import { el } from "../dom.js";
+
+const DIGITS = [..."1234567890"];
+
+export class LabelRows {
+  constructor(list, { question, colours, in_use: inUse }, onChange) {
+    Object.assign(this, { list, colours, inUse, onChange, rows: [] });
+    for (const label of question?.labels ?? [{}, {}]) this.add(label);
+  }
+
+  /** Returns the new row's first field. */
+  add(given = {}) {
+    const taken = this.rows.map((row) => row.label.key);
+    const label = {
+      name: "",
+      definition: "",
+      key: DIGITS.find((digit) => !taken.includes(digit)) ?? "",
+      colour: this.colours[this.rows.length % this.colours.length],
+      ...given,
+    };
+    const bound = (field, title, attributes = {}) => ({
+      "aria-label": `${title} of label ${this.rows.length + 1}`,
+      oninput: ({ target }) => (label[field] = target.value),
+      value: label[field],
+      ...attributes,
+    });
+    const name = el("input", bound("name", "Name", { placeholder: "Name", maxlength: 200, dir: "auto" }));
+    const colours = this.colours.map((each) => el("option", { selected: each === label.colour }, each));
+    const row = { label };
+    row.element = el(
+      "li",
+      { class: "label-row" },
+      name,
+      el("input", bound("key", "Key", { name: "key", placeholder: "Key", maxlength: 1, autocomplete: "off" })),
+      el("select", bound("colour", "Colour", { value: null }), colours),
+      this.#remover(row),
+      el("input", bound("definition", "Definition", { class: "wide", placeholder: "When does it apply?", dir: "auto" })),
+    );
+    this.rows.push(row);
+    this.list.append(row.element);
+    return name;
+  }
+
+  /** A label that may have been used is retired, so that its answers stay. */
+  #remover(row) {
+    const retires = this.inUse && row.label.id;
+    const words = () => (retires ? (row.label.retired ? "Restore" : "Retire") : "Remove");
+    const act = ({ target }) => {
+      if (retires) row.label.retired = !row.label.retired;
+      else this.#remove(row);
+      target.textContent = words();
+      this.onChange();
+    };
+    return el("button", { type: "button", class: "quiet small", onclick: act }, words());
+  }
+
+  #remove(row) {
+    row.element.remove();
+    this.rows = this.rows.filter((other) => other !== row);
+  }
+
+  paste(text) {
+    this.rows.filter(({ label }) => !label.name && !label.id).forEach((row) => this.#remove(row));
+    const lines = text.split("\n").filter((line) => line.trim());
+    // With more labels than digits, annotators type to find one.
+    const keys = this.rows.length + lines.length > DIGITS.length && { key: "" };
+    for (const line of lines) {
+      const [, name, definition = ""] = line.trim().match(/^(.*?)(?:(?:\t|: )(.*))?$/s);
+      this.add({ name: name.trim(), definition: definition.trim(), ...keys });
+    }
+    this.onChange();
+  }
+
+  read() {
+    return this.rows.map((row) => row.label).filter((label) => label.name.trim() || label.id);
+  }
+}

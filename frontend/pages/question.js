@@ -1,0 +1,110 @@
+/** The question editor, with a live preview that is the real labeling sheet. */
+import { call } from "../api.js";
+import { byId, el, pageData } from "../dom.js";
+import { moveOn, showError } from "../forms.js";
+import { loadKinds, Sheet } from "../sheet.js";
+import { LabelRows } from "./label_rows.js";
+
+const SAMPLE = { id: "sample", text: "Your first item will show here once you have imported some.", context: {} };
+const editor = pageData("editor");
+const form = byId("question");
+const fields = form.elements;
+const saved = editor.question;
+const kind = () => editor.kinds[fields.kind.value];
+const labels = new LabelRows(byId("labels"), editor, preview);
+const readers = { settings: () => ({}), condition: () => null };
+
+function settingField({ name, title, default: usual, choices, help }) {
+  const value = saved?.settings[name] ?? usual;
+  if (typeof usual === "boolean") {
+    const box = el("input", { type: "checkbox", checked: value });
+    return [el("label", { class: "check" }, box, title), () => box.checked];
+  }
+  const isNumber = typeof usual === "number";
+  const input = choices.length
+    ? el("select", {}, choices.map((each) => el("option", { selected: each === value }, each)))
+    : el("input", { value, ...(isNumber && { type: "number", step: "any", required: true }) });
+  const field = el("label", { class: "field" }, title, input, help && el("small", {}, help));
+  return [field, () => (isNumber ? Number(input.value) : input.value)];
+}
+
+function showKind() {
+  const drawn = kind().settings.map((setting) => [setting.name, ...settingField(setting)]);
+  byId("settings").replaceChildren(...drawn.map(([, field]) => field));
+  byId("settings").hidden = !drawn.length;
+  readers.settings = () => Object.fromEntries(drawn.map(([name, , read]) => [name, read()]));
+  byId("label-set").hidden = !kind().has_labels;
+  byId("kind-summary").textContent = fields.kind.selectedOptions[0].dataset.summary;
+}
+
+function showCondition() {
+  const option = (parent) =>
+    el("option", { value: parent.id, selected: parent.id === saved?.shown_if?.question }, `Only after some answers to “${parent.name}”`);
+  const select = el("select", { onchange: draw }, el("option", { value: "" }, "Always"), editor.parents.map(option));
+  const boxes = el("div", { class: "row" });
+  function draw() {
+    const box = ({ id, name }) =>
+      el("label", { class: "check" }, el("input", { type: "checkbox", value: id, checked: Boolean(saved?.shown_if?.answers.includes(id)) }), name);
+    boxes.replaceChildren(...(editor.parents.find(({ id }) => id === select.value)?.labels ?? []).map(box));
+  }
+  draw();
+  byId("condition").append(el("label", { class: "field" }, "When to ask it", select), boxes);
+  const ticked = () => [...boxes.querySelectorAll(":checked")].map((box) => box.value);
+  readers.condition = () => (select.value ? { question: select.value, answers: ticked() } : null);
+}
+
+const read = () => ({
+  name: fields.name.value,
+  prompt: fields.prompt.value,
+  kind: fields.kind.value,
+  required: !fields.optional.checked,
+  settings: readers.settings(),
+  shown_if: readers.condition(),
+  labels: kind().has_labels ? labels.read() : [],
+});
+
+/** The preview's item needs whatever the kind works on, even before there are real ones. */
+function sampleFor(question) {
+  const item = { ...(editor.item ?? SAMPLE) };
+  const points = (text) => Array.from(text).length;
+  item.tokens ??= [...item.text.matchAll(/\S+/g)].map(({ 0: word, index }) => {
+    const start = points(item.text.slice(0, index));
+    return [start, start + points(word)];
+  });
+  item.lemma ||= question.labels[0]?.lemma ?? "";
+  return item;
+}
+
+async function preview() {
+  await loadKinds([fields.kind.value]);
+  const question = { ...read(), id: "preview", shown_if: null };
+  question.name ||= "Your question";
+  const sheet = new Sheet({ questions: [question], item: sampleFor(question), onSubmit: () => {} });
+  byId("preview").replaceChildren(sheet.element);
+}
+
+form.addEventListener("input", ({ target }) => (target === fields.kind && showKind(), preview()));
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  try {
+    await call(form.dataset.method, form.dataset.url, read());
+    moveOn(form.dataset.next, "The question is saved.");
+  } catch (error) {
+    showError(form, error);
+  }
+});
+byId("add-label").addEventListener("click", () => labels.add().focus());
+byId("paste-labels").addEventListener("click", () => byId("paste").showModal());
+byId("paste").querySelector("form").addEventListener("submit", ({ target, submitter }) => {
+  if (submitter.value === "add") labels.paste(target.list.value);
+  target.reset();
+});
+byId("merged-label")?.addEventListener("change", ({ target }) => {
+  const { dataset } = target.form;
+  dataset.api = dataset.api.replace(/[^/]+\/merge\/$/, `${target.value}/merge/`);
+});
+
+showKind();
+if (editor.parents.length) showCondition();
+else byId("condition").hidden = true;
+preview();
