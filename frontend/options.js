@@ -1,35 +1,97 @@
 /** Label buttons, as the widgets of several kinds show them. */
 import { el, isTyping } from "./dom.js";
+import { Finder } from "./finder.js";
+
+const FEW = 10;
+export const NONE_KEY = "-";
 
 /** The labels on offer. A retired one stays only where an earlier answer holds it. */
-export const offered = (question, held = []) =>
-  question.labels.filter((label) => !label.retired || held.includes(label.name));
+export function offered(question, held = []) {
+  const labels = question.labels.filter((label) => !label.retired || held.includes(label.name));
+  // Tags such as N, V and ^ are their own keys.
+  const ownKeys = labels.length > FEW && labels.every((label) => !label.key && label.name.length === 1);
+  return ownKeys ? labels.map((label) => ({ ...label, key: label.name.toLowerCase() })) : labels;
+}
+
+const needsFinder = (labels) => labels.length > FEW && labels.some((label) => !label.key);
+
+/** Rows for the key help. */
+export const labelKeys = (labels) => [
+  ...labels.filter((label) => label.key).map((label) => [label.key, label.name]),
+  ...(needsFinder(labels) ? [["a–z", "Find a label; then arrows and Enter. Esc leaves the search."]] : []),
+];
+
+/** Whether a key press is no one's typing and no shortcut of the browser. AltGr counts as plain. */
+export const isPlain = (event) =>
+  !isTyping(event) && (event.getModifierState("AltGraph") || !(event.ctrlKey || event.metaKey || event.altKey));
+
+/** A click must not take the focus, or Enter would press this button again. */
+export const keyButton = (attributes, key, ...children) =>
+  el(
+    "button",
+    { type: "button", "aria-keyshortcuts": key || null, onmousedown: (event) => event.preventDefault(), ...attributes },
+    key && el("kbd", { "aria-hidden": "true" }, key),
+    ...children,
+  );
 
 export function optionButton(label, { onPick, suggested }) {
-  return el(
-    "button",
-    {
-      type: "button",
-      class: `option hue-${label.colour}`,
-      "aria-pressed": "false",
-      "aria-keyshortcuts": label.key || null,
-      onclick: onPick,
-      // A click must not take the focus, or Enter would press this button again.
-      onmousedown: (event) => event.preventDefault(),
-    },
-    label.key && el("kbd", { "aria-hidden": "true" }, label.key),
+  const named = label.key === label.name.toLowerCase();
+  return keyButton(
+    { class: `option hue-${label.colour}${named ? " own-key" : ""}`, title: label.definition || null, onclick: onPick },
+    label.key,
     el(
       "span",
       { dir: "auto" },
-      label.name,
+      // Long names such as card_payment_fee may break at their underscores.
+      el("span", {}, label.name.split(/(?<=_)/).flatMap((part, n) => [n > 0 && el("wbr"), part])),
       suggested && el("span", { class: "badge warn" }, "suggested"),
       label.definition && el("small", {}, label.definition),
+      label.example && el("small", {}, el("q", {}, label.example)),
     ),
   );
 }
 
 /** The label whose key was pressed. A key held down must not run through several items. */
 export function labelFor(event, labels) {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return null;
+  if (event.repeat || !isPlain(event)) return null;
   return labels.find((label) => label.key === event.key.toLowerCase());
+}
+
+/**
+ * The labels as buttons; when they are too many for keys, with a field that finds them.
+ * Gives {element, mark(names), key(event)}. `layout` is "", "dense" or "list".
+ */
+export function picker({ labels, onPick, suggested = [], several = false, layout, extra }) {
+  const made = new Map();
+  const finder = needsFinder(labels);
+  let marked = [];
+  const paint = (button, label) =>
+    button.setAttribute(finder ? "aria-selected" : "aria-pressed", marked.includes(label.name));
+
+  function buttonFor(label) {
+    if (!made.has(label)) {
+      const onClick = () => (search?.close(), onPick(label));
+      made.set(label, optionButton(label, { onPick: onClick, suggested: suggested.includes(label.name) }));
+      paint(made.get(label), label);
+    }
+    return made.get(label);
+  }
+
+  const list = el("div", { class: `options ${layout ?? (labels.length > FEW ? "dense" : "")}` });
+  const first = (label) => suggested.includes(label.name);
+  const search = finder ? new Finder({ labels, list, buttonFor, several, first, extra }) : null;
+  if (!search) list.append(...labels.map(buttonFor), ...(extra ? [extra] : []));
+  return {
+    element: search?.element ?? list,
+    searches: finder,
+    mark(names) {
+      marked = names;
+      made.forEach(paint);
+    },
+    key(event) {
+      const label = labelFor(event, labels);
+      if (label) onPick(label);
+      return Boolean(label || search?.key(event, isPlain(event)));
+    },
+  };
 }

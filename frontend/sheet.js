@@ -6,7 +6,8 @@
  *     Values have the API's shape, and null is no answer. A suggestion is {value, confidence}.
  *     It calls change() after an edit, and done() when one gesture has finished the answer.
  *     key() gets every key while the question is active, and returns true if it used it.
- *     It may have focus(), and accept(), which takes the suggestion as the answer.
+ *     It may have focus(); accept(), which takes the suggestion as the answer; and problem(),
+ *     which says why a half-given answer cannot be sent or left out.
  *   labelsIn(value)   the names of the labels in an answer, for follow-up questions
  *   describe(value)   an answer in a few words
  *   keys(question)    [[key, what it does], …] for the key help
@@ -92,6 +93,7 @@ export class Sheet {
       widget.accept();
       this.#changed(this.active);
     }
+    if (this.#objects(this.active)) return;
     const later = this.#shown().slice(this.#shown().indexOf(this.active) + 1);
     const open = later.find((part) => part.widget.value() === null);
     if (open && !this.#lacks(this.active)) this.#activate(open);
@@ -99,13 +101,12 @@ export class Sheet {
   }
 
   submit() {
+    if (this.#shown().some((part) => this.#objects(part))) return;
     const answers = this.answers();
     const lacking = this.#shown().find((part) => this.#lacks(part));
     if (!lacking && Object.keys(answers).length) return this.onSubmit(answers);
     const { prompt, name } = lacking?.question ?? {};
-    this.problem.textContent = lacking ? `Answer first: ${prompt || name}` : "Answer at least one question.";
-    this.problem.hidden = false;
-    if (lacking) this.#activate(lacking);
+    this.#complain(lacking ? `Answer first: ${prompt || name}` : "Answer at least one question.", lacking);
   }
 
   /** Returns true if the key was used. */
@@ -119,6 +120,20 @@ export class Sheet {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const neighbour = step && this.#shown()[this.#shown().indexOf(this.active) + step];
     return Boolean(neighbour) && (this.#activate(neighbour), true);
+  }
+
+  #objects(part) {
+    const problem = part.widget.problem?.();
+    if (problem) this.#complain(problem, part);
+    return Boolean(problem);
+  }
+
+  #complain(words, part) {
+    this.problem.textContent = words;
+    this.problem.hidden = false;
+    // Under a long text, the foot of the sheet is out of sight.
+    (part?.element.querySelector(".palette") ?? this.element).append(this.problem);
+    if (part) this.#activate(part);
   }
 
   #lacks(part) {
@@ -163,6 +178,6 @@ export class Sheet {
       const leads = (label) => question.shown_if.answers.includes(label.id) && names.includes(label.name);
       element.hidden = !parent.question.labels.some(leads);
     }
-    this.text.hidden = this.#shown().some((part) => kinds[part.question.kind].drawsText);
+    this.text.hidden = Boolean(kinds[this.#shown()[0]?.question.kind]?.drawsText);
   }
 }

@@ -1,20 +1,17 @@
 /** One label out of several: one key answers. */
-import { el } from "../dom.js";
-import { labelFor, offered, optionButton } from "../options.js";
+import { labelKeys, offered, picker } from "../options.js";
 
 export const labelsIn = (value) => [value];
 export const describe = (value) => value;
-export const keys = (question) => offered(question).filter((l) => l.key).map((l) => [l.key, l.name]);
+export const keys = (question) => labelKeys(offered(question));
 
-export function create({ question, value, suggestion, change, done }) {
+export function create({ question, value, suggestion, change, done, layout }) {
   const labels = offered(question, [value]);
-  const buttons = labels.map((label) =>
-    optionButton(label, { onPick: () => pick(label), suggested: suggestion?.value === label.name }),
-  );
+  const options = picker({ labels, layout, onPick: pick, suggested: [suggestion?.value] });
 
   function show(name) {
     value = name;
-    buttons.forEach((button, n) => (button.ariaPressed = labels[n].name === name));
+    options.mark([name]);
   }
 
   function pick(label) {
@@ -25,14 +22,5 @@ export function create({ question, value, suggestion, change, done }) {
   }
 
   show(value);
-  return {
-    element: el("div", { class: "options" }, buttons),
-    value: () => value,
-    accept: () => show(suggestion.value),
-    key(event) {
-      const label = labelFor(event, labels);
-      if (label) pick(label);
-      return Boolean(label);
-    },
-  };
+  return { element: options.element, value: () => value, accept: () => show(suggestion.value), key: options.key };
 }

@@ -1,0 +1,45 @@
+/** A note in the annotator's own words. */
+import { el } from "../dom.js";
+import { isPlain } from "../options.js";
+
+const LONGEST = 5000; // code points, as in annotation/kinds/text.py
+
+export const labelsIn = () => [];
+export const describe = (value) => value.slice(0, 60);
+export const keys = () => [
+  ["Shift Enter", "A new line in a note"],
+  ["Esc", "Leave a note, so that the other keys work"],
+];
+
+export function create({ question, value, change }) {
+  const field = el("textarea", {
+    rows: 3,
+    dir: "auto",
+    "aria-label": question.prompt || question.name,
+    oninput: () => (count(), change()),
+  });
+  const note = el("p", { class: "hint" });
+  const length = () => Array.from(field.value).length;
+  const [shift, enter, escape] = ["Shift", "Enter", "Esc"].map((key) => el("kbd", {}, key));
+  const tip = el("span", { class: "for-keys" }, shift, " ", enter, " new line ", escape, " leave the field");
+
+  // A maxlength would cut pasted text short without a word.
+  function count() {
+    field.ariaInvalid = length() > LONGEST;
+    const counted = `${length().toLocaleString("en")} of ${LONGEST.toLocaleString("en")} characters`;
+    note.replaceChildren(length() > 0.8 * LONGEST ? counted : tip);
+  }
+
+  field.value = value ?? "";
+  count();
+  return {
+    element: el("div", { class: "note stack tight" }, field, note),
+    value: () => (field.value.trim() ? field.value : null),
+    problem: () => length() > LONGEST && `Shorten the text by ${(length() - LONGEST).toLocaleString("en")} characters.`,
+    focus: () => field.focus({ preventScroll: true }),
+    key(event) {
+      if (isPlain(event) && /^[\p{L}\p{N}]$/u.test(event.key)) field.focus();
+      return false;
+    },
+  };
+}
