@@ -1,4 +1,4 @@
-"""Lays out a learning curve. `templates/model/curve.svg` draws it."""
+"""Lays out a learning curve. `templates/model/curve.html` draws it."""
 
 from dataclasses import dataclass
 from math import log
@@ -15,13 +15,18 @@ INSET = 30  # keeps the outer points and their figures off the edges
 class Mark:
     text: str
     y: int
-    x: int = 0
-    labels: int = 0
+
+
+@dataclass(frozen=True)
+class Point(Mark):
+    x: int
+    labels: int
+    text_y: int
 
 
 @dataclass(frozen=True)
 class Curve:
-    points: list[Mark]
+    points: list[Point]
     grid: list[Mark]
     baseline: Mark
     line: str
@@ -33,16 +38,19 @@ def lay_out(run: Run) -> Curve | None:
     if len(run.curve) < 2:
         return None
     first, last = run.curve[0]["labels"], run.curve[-1]["labels"]
+    baseline = run.scores["baseline"]["value"]
     points, upper, lower = [], [], []
     for point in run.curve:
         along = log(point["labels"] / first) / log(last / first)
         x = round(LEFT + INSET + along * (RIGHT - LEFT - 2 * INSET))
         accuracy = Estimate(**point["accuracy"])
         value = accuracy.value or 0
-        points.append(Mark(percent(value), _y(value), x, point["labels"]))
+        y = _y(value)
+        # A figure goes above its point, unless the top edge or the baseline is in the way.
+        below = y - 22 < 0 or 6 < y - _y(baseline) < 24
+        points.append(Point(percent(value), y, x, point["labels"], y + 20 if below else y - 11))
         upper.append(f"{x},{_y(accuracy.high or 0)}")
         lower.append(f"{x},{_y(accuracy.low or 0)}")
-    baseline = run.scores["baseline"]["value"]
     return Curve(
         points=points,
         grid=[Mark(percent(n / 4), _y(n / 4)) for n in range(5)],

@@ -147,6 +147,8 @@ def _create_project() -> Annotator:
         ],
         description="How guests feel about restaurants, cafés and small hotels.",
         target=TARGET,
+        validation_share=0.05,
+        test_share=0.15,  # a tenth of so few items would score the model too roughly
         is_demo=True,
     )
 
