@@ -14,7 +14,7 @@ from annotation.stats.verdict import Verdict
 from annotation.workflow import accounts, guidelines
 from annotation.workflow.annotate import answers, enrolment, flags, queue, rounds
 from annotation.workflow.define import imports, projects
-from annotation.workflow.review import adjudication, agreement
+from annotation.workflow.review import adjudication, agreement, pilots
 from classifier.workflow import control, training
 from goldsmith.demo import corpus, simulation
 from goldsmith.demo.corpus import QUESTION
@@ -109,7 +109,7 @@ class Demo:
 
     def revise_guidelines(self, pilot: Round) -> None:
         guidelines.save_draft(self.lead, corpus.guidelines(2))
-        contested = (self.reviews[item.uid] for item in agreement.contested(self.project, pilot))
+        contested = (self.reviews[each.item.uid] for each in pilots.contested(pilot))
         example = max(contested, key=lambda review: review.doubt not in ("", "open"))
         text = guidelines.add_example(
             self.lead, example.id, {QUESTION: example.sentiment}, simulation.RULES[example.doubt]
