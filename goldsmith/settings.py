@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "axes",
     "knox",
     "rest_framework",
@@ -94,6 +95,7 @@ MIDDLEWARE = [
 ROOT_URLCONF = "goldsmith.urls"
 WSGI_APPLICATION = "goldsmith.wsgi.application"
 
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"  # so that forms can use our templates
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

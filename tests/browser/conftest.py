@@ -127,7 +127,9 @@ class Person:
 def pages(browser, server):
     """Fails the test on any console error, CSP violation or uncaught exception."""
     opened = Pages(browser, server.url)
+    logged = len(server.log)
     yield opened
+    print(server.log[logged:], end="")  # pytest shows it beside a failure
     problems = list(opened.problems)  # closing aborts requests, which is no fault of the page
     for context in opened.contexts:
         context.close()

@@ -72,6 +72,7 @@ class Server:
         with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of zombies
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+        print(self.log, end="", file=sys.stderr)  # pytest shows it beside a failure
 
     def _ready(self):
         assert self.process.poll() is None, f"The server stopped:\n{self.log}"
