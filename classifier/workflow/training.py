@@ -37,7 +37,8 @@ def run(attempt: jobs.Run) -> jobs.Result:
     for done, question in enumerate(questions, start=1):
         progress = done / (len(questions) + 1)
         trained = _train(attempt, question, progress)
-        guesses, source = [], ""
+        guesses: list[assistance.Guess] = []
+        source = ""
         if trained:
             model, row = trained
             guesses, doubt = _guess(model, fresh, started)
