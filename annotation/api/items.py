@@ -62,10 +62,10 @@ class ItemOut(ShownItem):
 
     @extend_schema_field(VoteOut(many=True))
     def get_annotations(self, item: Item) -> Any:
-        return VoteOut(item.annotations.all(), many=True, context=self.context).data
+        return VoteOut(item.annotations.all(), many=True, context=self.root.context).data
 
     def to_representation(self, instance: Item) -> dict[str, Any]:
-        questions = specs.questions(self.context["call"].project)
+        questions = specs.questions(self.root.context["call"].project)
         plain = ("split", "group", "metadata", "excluded", "quoted")
         return {
             **super().to_representation(instance),

@@ -113,7 +113,7 @@ def _check_sums(archive: zipfile.ZipFile) -> None:
         raise FormatError(f"{name} is missing." if name in listed else f"{name} was added later.")
     for name, wanted in listed.items():
         with archive.open(name) as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != wanted:  # type: ignore[arg-type]
+            if hashlib.file_digest(file, "sha256").hexdigest() != wanted:  # type: ignore[call-overload]
                 raise FormatError(f"{name} has changed: its checksum does not match.")
 
 

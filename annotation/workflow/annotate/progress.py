@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Avg, Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
@@ -71,7 +72,7 @@ def labelers(round: Round) -> QuerySet[Annotator]:
 
 
 def by_person(round: Round) -> list[Contribution]:
-    done = {
+    done: dict[int, Any] = {
         row["annotator"]: row
         for row in round.annotations.values("annotator").annotate(
             count=Count("pk"), seconds=Avg("seconds"), last=Max("created_at")

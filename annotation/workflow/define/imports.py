@@ -108,7 +108,7 @@ def run(attempt: jobs.Run) -> jobs.Result:
             project.imports.filter(pk=source.pk).update(finished=True)
             record(attempt.job.actor, f"imported {findings.added:,} items from {source.name}")
     enrolment.enrol_late_items(project)
-    return Job.objects.values_list("result", flat=True).get(pk=attempt.job.pk)
+    return Job.objects.values_list("result", flat=True).get(pk=attempt.job.pk) or {}
 
 
 def _sweep(attempt: jobs.Run) -> None:

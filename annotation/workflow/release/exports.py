@@ -34,8 +34,11 @@ def stream(actor: Annotator, what: str, extension: str) -> Iterator[bytes]:
 def _items(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
     def rows() -> Iterator[Row]:
         fields = ("uid", "text", "split", "group", "context", "metadata", "lemma", "tokens")
-        items = Item.objects.of(project).order_by("pk")
-        items = items.values_list("pk", "target_start", "target_end", *fields)
+        items = (
+            Item.objects.of(project)
+            .order_by("pk")
+            .values_list("pk", "target_start", "target_end", *fields)
+        )
         last = 0
         while batch := list(items.filter(pk__gt=last)[: 5 * BATCH]):
             for _, start, end, uid, text, split, group, context, metadata, lemma, tokens in batch:

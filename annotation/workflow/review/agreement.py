@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 
@@ -57,7 +58,7 @@ def measure(project: Project, question: QuestionSpec, round: Round | None = None
     return Agreement(question, round, judgments, report, left_out)
 
 
-def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Annotation]:
+def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Any]:
     """Annotations with `reason`: why the headline leaves one out, or "" if it does not.
 
     Answers that a further round replaced stay in. Leads send disputed items to such rounds, so

@@ -54,7 +54,8 @@ def results(pilot: Round) -> list[Result]:
         measured = [agreement.measure(project, question, round) for round in rounds]
         alphas = [each.report.headline for each in measured]
         history = [(f"Pilot {n}", alpha) for n, alpha in enumerate(alphas, 1)]
-        found.append(Result(measured[-1], history, change(*alphas[-2:]) if alphas[1:] else None))
+        since_last = change(alphas[-2], alphas[-1]) if len(alphas) > 1 else None
+        found.append(Result(measured[-1], history, since_last))
     return found
 
 
@@ -62,8 +63,8 @@ def contested(pilot: Round) -> list[Contest]:
     """The items with differing answers or a comment, the most divided first."""
     votes, comments = defaultdict(list), defaultdict(list)
     annotations = pilot.annotations.exclude(standing=Standing.SURPLUS).order_by("annotator__name")
-    for item, name, answers in annotations.values_list("item", "annotator__name", "answers"):
-        votes[item].append((name, answers))
+    for key, name, answers in annotations.values_list("item", "annotator__name", "answers"):
+        votes[key].append((name, answers))
     for flag in pilot.flags.select_related("annotator").order_by("pk"):
         comments[flag.item_id].append(flag)
     questions = specs.with_gold(pilot.project)
@@ -80,7 +81,8 @@ def contested(pilot: Round) -> list[Contest]:
 
 
 def _camps(question: QuestionSpec, votes: list[tuple[str, specs.Answers]]) -> list[Camp]:
-    kind, camps = kind_of(question), {}
+    kind = kind_of(question)
+    camps: dict[str, Camp] = {}
     for name, answers in votes:
         if question.id in answers:
             value = kind.current(answers[question.id], question)
