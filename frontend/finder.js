@@ -20,7 +20,7 @@ function rank(label, typed, query, terms) {
   return [
     label.name === typed,
     name === query,
-    name.startsWith(query),
+    name.startsWith(query) || label.name.startsWith(typed),
     startsWords(name, terms),
     terms.every((term) => name.includes(term)),
     startsWords(all, terms),
@@ -37,7 +37,7 @@ export class Finder {
     this.input = el("input", {
       type: "text",
       role: "combobox",
-      placeholder: `Type to find one of ${labels.length.toLocaleString("en")} labels`,
+      placeholder: `Type to search ${labels.length.toLocaleString("en")} labels`,
       "aria-label": "Find a label",
       "aria-controls": list.id,
       "aria-expanded": "true",
@@ -63,7 +63,9 @@ export class Finder {
   key(event, plain) {
     const { input } = this;
     if (event.target !== input) {
-      const letter = /^[\p{L}\p{N} ]$/u.test(event.key);
+      // Where "." is a tag, it must not skip the item.
+      const startsName = event.key.length === 1 && this.labels.some(({ name }) => name.startsWith(event.key));
+      const letter = /^[\p{L}\p{N} ]$/u.test(event.key) || (startsName && event.key !== "-");
       // An input method's first key, "Process", must find the field focused and go on unhindered.
       if (!plain || event.repeat || !(letter || event.key === "Process")) return false;
       input.focus({ preventScroll: true });

@@ -45,7 +45,7 @@ export function optionButton(label, { onPick, suggested }) {
       // Long names such as card_payment_fee may break at their underscores.
       el("span", {}, label.name.split(/(?<=_)/).flatMap((part, n) => [n > 0 && el("wbr"), part])),
       suggested && el("span", { class: "badge warn" }, "suggested"),
-      label.definition && el("small", {}, label.definition),
+      label.definition && el("small", { class: "definition" }, label.definition),
       label.example && el("small", {}, el("q", {}, label.example)),
     ),
   );
@@ -59,7 +59,7 @@ export function labelFor(event, labels) {
 
 /**
  * The labels as buttons; when they are too many for keys, with a field that finds them.
- * Gives {element, mark(names), key(event)}. `layout` is "", "dense" or "list".
+ * Gives {element, mark(names), key(event)}. `layout` is "", "dense" or "glossed".
  */
 export function picker({ labels, onPick, suggested = [], several = false, layout, extra }) {
   const made = new Map();
@@ -83,7 +83,6 @@ export function picker({ labels, onPick, suggested = [], several = false, layout
   if (!search) list.append(...labels.map(buttonFor), ...(extra ? [extra] : []));
   return {
     element: search?.element ?? list,
-    searches: finder,
     mark(names) {
       marked = names;
       made.forEach(paint);

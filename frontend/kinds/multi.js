@@ -2,6 +2,8 @@
 import { el } from "../dom.js";
 import { isPlain, keyButton, labelKeys, NONE_KEY, offered, picker } from "../options.js";
 
+const MOST_IN_SIGHT = 18;
+
 export const labelsIn = (value) => value;
 export const describe = (value) => value.join(", ") || "none apply";
 export const keys = (question) => [...labelKeys(offered(question)), [NONE_KEY, "None apply"]];
@@ -12,7 +14,7 @@ export function create({ question, value, suggestion, change, done }) {
   const none = keyButton({ class: "option none", onclick: pickNone }, NONE_KEY, el("span", {}, "None apply", hint));
   const options = picker({ labels, onPick: toggle, suggested: suggestion?.value, several: true, extra: none });
   // In a long list the chosen labels may have scrolled away.
-  const chosen = options.searches && el("p", { class: "chips chosen", role: "status" });
+  const chosen = labels.length > MOST_IN_SIGHT && el("p", { class: "chips chosen", role: "status" });
 
   function show(names) {
     value = names;

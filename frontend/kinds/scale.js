@@ -44,7 +44,7 @@ function slider(points, name, title, set) {
   return {
     element: input,
     show(value) {
-      input.value = value === null ? middle : points.indexOf(value);
+      input.value = value === null ? middle : points.findIndex((point) => point >= value);
       input.ariaValueText = value === null ? "no answer yet" : name(value);
       input.classList.toggle("unset", value === null);
     },
@@ -60,15 +60,14 @@ export function create({ question, value, suggestion, change, done }) {
   const few = points.length <= MOST_BUTTONS;
   const edit = (point) => (show(point), change());
   const control = few ? likert(points, name, suggestion, pick) : slider(points, name, question.prompt || question.name, edit);
-  const reading = el("output", { class: instant ? "unseen" : "reading" });
+  const reading = el("output", { class: few && (value === null || points.includes(value)) ? "unseen" : "reading" });
   let typed = "";
 
   function show(point, digits = "") {
-    // Gold can be a mean that lies between two points.
-    value = points.includes(point) ? point : null;
+    value = point;
     typed = digits;
     control.show(value);
-    reading.textContent = typed || (value ?? "–");
+    reading.textContent = typed || (value === null ? "–" : Number(value.toFixed(points.includes(value) ? 6 : 2)));
     reading.classList.toggle("unset", value === null);
   }
 
@@ -80,11 +79,14 @@ export function create({ question, value, suggestion, change, done }) {
   }
 
   function type(digits) {
-    const point = /\d/.test(digits) ? Number(digits) || 0 : null;
+    const point = points.find((each) => /\d/.test(digits) && each === Number(digits)) ?? null;
     if (!instant) return show(point, digits.slice(0, 15)), change();
     if (points.some((each) => `${each}` === digits)) pick(point);
     else typed = points.some((each) => `${each}`.startsWith(digits)) ? digits : "";
   }
+
+  /** The value may lie between two points, as gold that is a mean does. */
+  const beside = (step) => (step > 0 ? points.find((point) => point > value) : points.findLast((point) => point < value));
 
   function key(event) {
     if (!isPlain(event)) return false;
@@ -92,7 +94,7 @@ export function create({ question, value, suggestion, change, done }) {
     const upright = event.target === control.element && { ArrowDown: -1, ArrowUp: 1 };
     const step = { ArrowLeft: -1, ArrowRight: 1, ...upright }[event.key];
     const fractions = !points.every(Number.isInteger);
-    if (step) edit(value === null ? points[(points.length - 1) >> 1] : (points[points.indexOf(value) + step] ?? value));
+    if (step) edit(value === null ? points[(points.length - 1) >> 1] : (beside(step) ?? value));
     else if (event.key === "Backspace" && typed) type(typed.slice(0, -1));
     else if (event.key === "Delete") edit(null);
     else if (event.repeat) return false;
@@ -117,7 +119,7 @@ export function create({ question, value, suggestion, change, done }) {
       el("p", { class: "hint" }, tip, suggested),
     ),
     value: () => value,
-    accept: () => typed || show(suggestion.value),
+    accept: () => typed || (points.includes(suggestion.value) && show(suggestion.value)),
     problem() {
       if (instant || !typed || value !== null) return false;
       const wrong = typed;

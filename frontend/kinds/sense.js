@@ -12,7 +12,7 @@ export function create(given) {
   const { item, value } = given;
   const labels = given.question.labels.filter((label) => folded(label.lemma) === folded(item.lemma));
   const question = { ...given.question, labels };
-  if (offered(question, [value]).length) return choice.create({ ...given, question, layout: "list" });
+  if (offered(question, [value]).length) return choice.create({ ...given, question, layout: "glossed" });
   const lack = folded(item.lemma) ? `The inventory has no senses of “${item.lemma}”.` : "This item names no word to look up.";
   const advice = question.required ? "Flag the item for your lead, then skip it." : "Leave this question out.";
   return {

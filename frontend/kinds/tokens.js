@@ -101,6 +101,8 @@ export function create({ question, item, value, suggestion, change }) {
     else if (event.key === "Delete") untag(at);
     // Until something is tagged, Backspace is the screen's, and goes back an item.
     else if (event.key === "Backspace" && edited) untag(justTagged ?? (tags[at] ? at : Math.max(at - 1, 0)));
+    // On a full stop it is easy to press ".", which would skip the item and drop its tags.
+    else if (event.key === "." && edited) tip.textContent = "“.” is not a tag. To skip this item, use the button.";
     else return false;
     return true;
   }
