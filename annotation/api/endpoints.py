@@ -18,6 +18,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation import access
+from annotation.api.study_sessions import StudySession
 from annotation.errors import Invalid, NotFound
 from annotation.formats.values import CellError, check_storable
 from annotation.models import Annotator, Project
@@ -92,15 +93,28 @@ class AcceptAnything(DefaultContentNegotiation):
 
 def methods(**endpoints: Endpoint) -> Callable[..., HttpResponseBase]:
     """The view for one path, such as `methods(get=index, post=create)`."""
-    members: dict[str, Any] = {verb: _method(verb, each) for verb, each in endpoints.items()}
+    return _view({verb: _method(verb, each) for verb, each in endpoints.items()})
+
+
+def study_methods(**endpoints: Endpoint) -> Callable[..., HttpResponseBase]:
+    """The same under a study link, where the actor is the crowd worker whose browser asks."""
+    members = {verb: _method(verb, each, in_study=True) for verb, each in endpoints.items()}
+    return _view({**members, "authentication_classes": [StudySession], "permission_classes": []})
+
+
+def _view(members: dict[str, Any]) -> Callable[..., HttpResponseBase]:
     members["content_negotiation_class"] = AcceptAnything
     return cast(type[APIView], type("View", (APIView,), members)).as_view()
 
 
-def _method(verb: str, spec: Endpoint) -> Handler:
+def _method(verb: str, spec: Endpoint, in_study: bool = False) -> Handler:
     def method(view: APIView, request: Request, **path: Any) -> HttpResponseBase:
         call = Call(request, {}, None)
-        if spec.permission:
+        if in_study:
+            del path["token"]
+            call.member = cast(Annotator, request.auth)
+            access.require(call.member, spec.permission or access.Can.LABEL)
+        elif spec.permission:
             call.member = access.enter(call.user, path.pop("slug"), spec.permission)
         if any(isinstance(part, int) and part > LARGEST_KEY for part in path.values()):
             raise NotFound  # SQLite would raise when asked for it
@@ -111,7 +125,7 @@ def _method(verb: str, spec: Endpoint) -> Handler:
             call.data = dict(parser.validated_data)
         return _reply(spec, call, spec.handler(call, **path))
 
-    area = spec.handler.__module__.rpartition(".")[2]
+    area = "study" if in_study else spec.handler.__module__.rpartition(".")[2]
     query: list[Any] = [spec.takes] if spec.takes and verb == "get" else []
     if spec.listed:
         query += [OpenApiParameter("cursor"), OpenApiParameter("limit", int)]
