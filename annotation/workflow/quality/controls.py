@@ -1,0 +1,94 @@
+"""What a lead decides: the quiz and the rate of checks, and who may label."""
+
+from typing import Any
+
+from annotation import jobs
+from annotation.access import Can
+from annotation.errors import Conflict, NotFound
+from annotation.models import Annotator, Assignment, Job, Project, Reference, Role
+from annotation.workflow.annotate import leases
+from annotation.workflow.quality import quiz, references
+from annotation.workflow.transactions import acting, record
+
+SETTINGS = {
+    "quiz_on": "“quiz required”",
+    "quiz_size": "the number of items in the quiz",
+    "quiz_pass_mark": "the quiz’s pass mark",
+    "quiz_attempts": "the number of attempts at the quiz",
+    "check_rate": "the share of hidden checks",
+}
+
+
+def configure(actor: Annotator, **changes: Any) -> Project:
+    with acting(actor, Can.MANAGE) as project:
+        changes = {k: value for k, value in changes.items() if getattr(project, k) != value}
+        if changes.get("quiz_on"):
+            if not references.usable(project, Reference.Purpose.QUIZ).exists():
+                raise Conflict("The quiz has no items yet. Mark some first.")
+            untested = project.annotators.filter(role=Role.ANNOTATOR, qualified="")
+            leases.take_back(Assignment.objects.filter(annotator__in=untested))
+        for name, value in changes.items():
+            setattr(project, name, value)
+            record(actor, f"set {SETTINGS[name]} to {value}")
+        project.save(update_fields=list(changes))
+        return project
+
+
+def access_person(project: Project, person: int) -> Annotator:
+    """Someone who has left is found too, as their work stays."""
+    if found := project.annotators.filter(pk=person).first():
+        return found
+    raise NotFound("There is no such person in this project.")
+
+
+def update_person(
+    actor: Annotator,
+    person: int,
+    paused: bool | None = None,
+    set_aside: bool | None = None,
+    quiz_waived: bool | None = None,
+) -> tuple[Annotator, Job | None]:
+    """Setting work aside also pauses. Restoring it leaves the pause for the lead to end."""
+    with acting(actor, Can.MANAGE) as project:
+        member, job = access_person(project, person), None
+        if set_aside is not None:
+            # Also if nothing changes, so that asking again finishes the work of a failed job.
+            verb = "Setting aside" if set_aside else "Restoring"
+            title = f"{verb} the work of {member.name}"
+            job = jobs.enqueue(actor, "follow_set_aside", title, lane="data", person=member.pk)
+            if set_aside != member.set_aside:
+                member.set_aside = set_aside
+                record(
+                    actor, f"{'set aside' if set_aside else 'restored'} the work of {member.name}"
+                )
+        if member.set_aside:
+            if paused is False:
+                raise Conflict(f"The work of {member.name} is set aside. Restore it first.")
+            paused = True
+        if paused is not None and paused != member.paused:
+            member.paused = project.has_paused = paused
+            project.has_paused |= project.annotators.filter(paused=True).exclude(pk=person).exists()
+            project.save(update_fields=["has_paused"])
+            record(actor, f"{'paused' if paused else 'resumed'} {member.name}")
+        if quiz_waived is not None and member.qualified != Annotator.Qualified.PASSED:
+            if quiz_waived != bool(member.qualified):
+                record(
+                    actor, f"{'waived' if quiz_waived else 'required'} the quiz for {member.name}"
+                )
+            member.qualified = Annotator.Qualified.WAIVED if quiz_waived else ""
+        member.save()
+        if member.paused or quiz.must_take(member):
+            leases.take_back(Assignment.objects.filter(annotator=member))
+        return member, job
+
+
+def grant_attempt(actor: Annotator, person: int) -> Annotator:
+    with acting(actor, Can.MANAGE) as project:
+        member = access_person(project, person)
+        latest = member.quiz_attempts.last()
+        if latest is None or quiz.state_of(member, latest) != "failed":
+            raise Conflict(f"{member.name} has not run out of attempts.")
+        member.extra_attempts = latest.number + 1 - project.quiz_attempts
+        member.save(update_fields=["extra_attempts"])
+        record(actor, f"gave {member.name} another attempt at the quiz")
+        return member

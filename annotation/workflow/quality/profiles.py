@@ -1,0 +1,201 @@
+"""Each person's figures: accuracy on hidden checks, agreement, speed, label bias and drift."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.kinds import Passage, QuestionSpec, Vote, kind_of
+from annotation.models import (
+    Annotation,
+    Annotator,
+    Item,
+    Picked,
+    Project,
+    QuizAttempt,
+    Reference,
+    Role,
+    Round,
+    Standing,
+)
+from annotation.stats import habits
+from annotation.stats.annotators import AnnotatorAgreement, per_annotator
+from annotation.stats.distances import ORDERED
+from annotation.stats.estimate import Estimate
+from annotation.stats.judgments import Judgments
+from annotation.stats.proportions import exact
+from annotation.workflow import specs
+from annotation.workflow.quality import quiz, references
+
+NO_CHECKS = Estimate.undefined("they have answered no hidden check")
+NO_ANSWERS = Estimate.undefined("they have no answer that can be compared")
+
+
+@dataclass(frozen=True)
+class Check:
+    person: int
+    item: Item
+    answers: specs.Answers
+    right_answers: specs.Answers
+    right: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    person: Annotator
+    answers: int
+    quiz: str  # a state of `quiz.Status`
+    checks_right: int
+    accuracy: Estimate
+    agreement: Estimate
+    kappa: Estimate
+    stands_out: bool
+    median_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Profile:
+    summary: Summary
+    others_accuracy: Estimate
+    others_median_seconds: float | None
+    missed: list[Check]
+    bias: list[habits.LabelBias]
+    lean: Estimate | None  # only on a scale
+    drift: habits.Drift | None  # None if they share no item with anyone
+
+
+def team(project: Project, question: QuestionSpec | None) -> list[Summary]:
+    """All annotators, and anyone else who has answered."""
+    worked = Exists(Annotation.objects.filter(annotator=OuterRef("pk")))
+    people = list(project.annotators.filter(Q(role=Role.ANNOTATOR) | worked))
+    compared = {
+        aside: _by_name(_judgments(project, question, aside), question) if question else {}
+        for aside in {person.set_aside for person in people}
+    }
+    checks, seconds = defaultdict(list), _seconds(project)
+    for check in _checks(project):
+        checks[check.person].append(check)
+    attempts = QuizAttempt.objects.filter(annotator__project=project)
+    latest = {attempt.annotator_id: attempt for attempt in attempts}
+    return [
+        _summary(p, latest.get(p.pk), checks[p.pk], compared[p.set_aside], seconds[p.pk])
+        for p in people
+    ]
+
+
+def profile(person: Annotator, question: QuestionSpec | None) -> Profile:
+    project = person.project
+    checks, seconds = _checks(project), _seconds(project)
+    own = [check for check in checks if check.person == person.pk]
+    others = [check.right for check in checks if check.person != person.pk]
+    compared: dict[str, AnnotatorAgreement] = {}
+    bias, lean, drift = [], None, None
+    if question:
+        judgments = _judgments(project, question, person.set_aside)
+        compared, level = _by_name(judgments, question), kind_of(question).level(question)
+        if person.name in compared and compared[person.name].agreement.n:
+            bias = habits.label_bias(judgments, person.name, level)
+            lean = habits.lean(judgments, person.name, level) if level in ORDERED else None
+            drift = habits.drift(judgments, person.name, _times(person, judgments), level)
+    return Profile(
+        summary=_summary(person, person.quiz_attempts.last(), own, compared, seconds[person.pk]),
+        others_accuracy=exact(sum(others), len(others)),
+        others_median_seconds=_median(
+            each for key, times in seconds.items() if key != person.pk for each in times
+        ),
+        missed=[check for check in own if not check.right],
+        bias=bias,
+        lean=lean,
+        drift=drift,
+    )
+
+
+def _summary(
+    person: Annotator,
+    attempt: QuizAttempt | None,
+    checks: list[Check],
+    compared: dict[str, AnnotatorAgreement],
+    seconds: list[float | None],
+) -> Summary:
+    right, row = sum(check.right for check in checks), compared.get(person.name)
+    return Summary(
+        person=person,
+        answers=len(seconds),
+        quiz=quiz.state_of(person, attempt),
+        checks_right=right,
+        accuracy=exact(right, len(checks)) if checks else NO_CHECKS,
+        agreement=row.agreement if row else NO_ANSWERS,
+        kappa=row.kappa if row else NO_ANSWERS,
+        stands_out=bool(row and row.stands_out),
+        median_seconds=_median(seconds),
+    )
+
+
+def _checks(project: Project) -> list[Check]:
+    """Marked by today's right answers, so correcting or dropping a bad check mends every score."""
+    used = references.of(project).filter(purpose=Reference.Purpose.CHECK, item__excluded=False)
+    keys, items = references.keys(project, used), {each.item_id: each.item for each in used}
+    given = Annotation.objects.filter(item__in=used.values("item"), standing=Standing.CHECK)
+    return [
+        Check(
+            person, items[item], answers, keys[item].answers, keys[item].accepts(project, answers)
+        )
+        for person, item, answers in given.order_by("-pk").values_list(
+            "annotator", "item", "answers"
+        )
+        if item in keys
+    ]
+
+
+def _seconds(project: Project) -> dict[int, list[float | None]]:
+    found = defaultdict(list)
+    rows = Annotation.objects.filter(round__project=project).values_list("annotator", "seconds")
+    for person, seconds in rows.iterator():
+        found[person].append(seconds)
+    return found
+
+
+def _median(seconds: Iterable[float | None]) -> float | None:
+    known = [each for each in seconds if each is not None]
+    return median(known) if known else None
+
+
+def _independent(project: Project) -> QuerySet[Annotation]:
+    """First looks with no suggestion. How an item was picked is the same for all who share it."""
+    given = Annotation.objects.filter(
+        round__project=project, item__excluded=False, repeat=False, assisted=False
+    )
+    given = given.exclude(standing=Standing.CHECK).exclude(picked=Picked.LEAD)
+    return given.exclude(round__decision=Round.Decision.REVISE)
+
+
+def _judgments(project: Project, question: QuestionSpec, with_set_aside: bool) -> Judgments:
+    """Work that is set aside is held against nobody else, but its author still gets figures."""
+    given = _independent(project).filter(answers__has_key=question.id)
+    if not with_set_aside:
+        given = given.filter(annotator__set_aside=False)
+    kind, passages, nothing = kind_of(question), {}, Passage()
+    if kind.reads_passage:
+        items = Item.objects.filter(pk__in=given.values("item"))
+        passages = {item.uid: item.passage for item in items.iterator()}
+    rows = given.order_by("pk").values_list("item__uid", "annotator__name", "answers")
+    votes = {
+        (item, name): Vote(item, name, answers[question.id], passages.get(item, nothing))
+        for item, name, answers in rows.iterator()
+    }
+    return kind.judgments(list(votes.values()), question)
+
+
+def _by_name(judgments: Judgments, question: QuestionSpec) -> dict[str, AnnotatorAgreement]:
+    return {row.name: row for row in per_annotator(judgments, kind_of(question).level(question))}
+
+
+def _times(person: Annotator, judgments: Judgments) -> dict[Any, Any]:
+    """When they answered each unit: an item, or a token as (item, place)."""
+    given = _independent(person.project).filter(annotator=person)
+    at = dict(given.values_list("item__uid", "created_at"))
+    units = ((name, name[0] if isinstance(name, tuple) else name) for name in judgments.item_names)
+    return {name: at[item] for name, item in units if item in at}

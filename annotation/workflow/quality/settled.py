@@ -1,0 +1,57 @@
+"""Shows annotators how reviewers settled their items, without letting gold back into answers.
+
+Nothing is listed until they ask for it, and asking freezes their answers on those items.
+"""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation.access import Can
+from annotation.models import Annotation, Annotator, Dispute, Entry, Gold, Item, Round, Standing
+from annotation.workflow import specs
+from annotation.workflow.quality.references import Key
+from annotation.workflow.transactions import acting
+
+
+@dataclass(frozen=True)
+class Outcome:
+    item: Item
+    answers: specs.Answers
+    gold: specs.Answers
+    same: bool
+    notes: list[str]
+
+
+def _settled(actor: Annotator) -> QuerySet[Annotation]:
+    """Their answers on adjudicated items that nobody is still to label, and that test nobody."""
+    ruled = Gold.objects.filter(item=OuterRef("item"), method=Gold.Method.ADJUDICATED)
+    under_way = Entry.objects.unfinished().filter(item=OuterRef("item"), withdrawn=False)
+    return actor.annotations.exclude(standing=Standing.CHECK).filter(
+        Exists(ruled),
+        ~Exists(Dispute.objects.filter(item=OuterRef("item"))),
+        ~Exists(under_way.exclude(round__state=Round.State.CLOSED)),
+        item__reserved=False,
+    )
+
+
+def waiting(actor: Annotator) -> int:
+    return _settled(actor).filter(saw_gold=False).values("item").distinct().count()
+
+
+def reveal(actor: Annotator) -> None:
+    with acting(actor, Can.LABEL):
+        _settled(actor).filter(saw_gold=False).update(saw_gold=True)
+
+
+def shown(actor: Annotator) -> QuerySet[Annotation]:
+    rows = _settled(actor).filter(saw_gold=True).select_related("item")
+    return rows.prefetch_related("item__gold", "item__adjudications").order_by("-pk")
+
+
+def outcome(actor: Annotator, annotation: Annotation) -> Outcome:
+    item = annotation.item
+    gold = {row.question_id: row.value for row in item.gold.all()}
+    notes = dict.fromkeys(r.note for r in item.adjudications.all() if r.stands and r.note)
+    same = Key(gold, item.passage).accepts(actor.project, annotation.answers)
+    return Outcome(item, annotation.answers, gold, same, list(notes))

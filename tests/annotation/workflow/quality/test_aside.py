@@ -1,0 +1,193 @@
+import pytest
+
+from annotation.models import Annotation, Entry, Job
+from annotation.tasks import follow_set_aside
+from tests.support.quality import page, standings, steer
+
+
+def state(team):
+    places = Entry.objects.values_list("planned", "answered", "free", "prior", "withdrawn")
+    marks = Annotation.objects.values_list("standing")
+    return list(places.order_by("pk")), list(marks.order_by("pk")), team.gold(), team.disputes()
+
+
+def assert_reversible(team, person):
+    before = state(team)
+    steer(team, person, set_aside=True)
+    assert state(team) != before
+    steer(team, person, set_aside=False)
+    assert state(team) == before
+
+
+def both_label(team, first="positive", second="positive"):
+    team.ann.label(first)
+    team.bob.label(second)
+
+
+def further(team, overlap=2):
+    return team.lead.post("rounds/", kind="main", overlap=overlap, items={"ids": ["i0"]})["number"]
+
+
+def test_a_pause_returns_leases_says_why_and_keeps_the_work(team):
+    team.add_items(3)
+    team.open_main()
+    (done,) = team.ann.label(count=1)
+    team.ann.take(2)
+    team.reviewer.patch(f"annotators/{team.ann.actor.pk}/", 403, paused=True)
+    steer(team, team.ann, paused=True)
+    reply = team.ann.post("next/")
+    assert (reply["assignments"], reply["hold"]["reason"]) == ([], "paused")
+    assert "Your labeling is paused" in page(team.ann, "")
+    assert list(team.gold()) == [done]
+    assert len(team.bob.take()) == 1
+    steer(team, team.ann, paused=False)
+    assert len(team.ann.take(3)) == 1
+
+
+def test_work_set_aside_stops_counting_and_its_places_go_to_others(team):
+    team.add_items(2)
+    team.open_main(2)
+    both_label(team, "negative")
+    assert steer(team, team.ann, set_aside=True) == {"set_aside": 2, "restored": 0, "surplus": 0}
+    assert (team.gold(), team.disputes(), team.progress()["answered"]) == ({}, [], 2)
+    assert team.lead.get("agreement/")["left_out"] == {"set_aside": 2}
+    steer(team, team.ann, 409, paused=False)
+    team.cy.label()
+    assert team.gold() == {"i0": "positive", "i1": "positive"}
+
+
+def test_restoring_takes_free_places_and_makes_the_rest_surplus(team):
+    team.add_items(3)
+    team.open_main(2)
+    both_label(team, "negative")
+    steer(team, team.ann, set_aside=True)
+    team.cy.label(count=1)
+    (held,) = team.cy.take()
+    assert steer(team, team.ann, set_aside=False) == {"set_aside": 0, "restored": 1, "surplus": 2}
+    assert not team.cy.answer(held)["surplus"]
+    assert (team.progress()["answered"], len(team.gold()), len(team.disputes())) == (6, 2, 1)
+
+
+def test_the_job_can_run_twice_and_follows_the_leads_last_word(team, broker):
+    team.add_items(2)
+    team.open_main(2)
+    both_label(team)
+    before = state(team)
+    with broker.held():
+        steer(team, team.ann, set_aside=True)
+        steer(team, team.ann, set_aside=False)
+    broker.deliver()
+    assert state(team) == before
+    steer(team, team.ann, set_aside=True)
+    once, job = state(team), Job.objects.last()
+    Job.objects.filter(pk=job.pk).update(state="queued")
+    follow_set_aside(job.pk)
+    assert state(team) == once
+
+
+def test_an_answer_that_arrives_after_setting_aside_is_kept_and_can_be_restored(team):
+    team.add_items(1)
+    team.open_main()
+    (held,) = team.ann.take()
+    steer(team, team.ann, set_aside=True)
+    team.ann.answer(held)
+    assert (standings(team, "ann"), team.gold()) == (["set_aside"], {})
+    steer(team, team.ann, set_aside=False)
+    assert team.gold() == {"i0": "positive"}
+
+
+@pytest.mark.parametrize(("decision", "standing"), [("go", "counted"), ("revise", "revised")])
+def test_a_pilot_answer_comes_back_as_the_decision_has_it(team, decision, standing):
+    team.add_items(1)
+    team.open_pilot(1)
+    both_label(team)
+    assert_reversible(team, team.ann)
+    steer(team, team.ann, set_aside=True)
+    team.decide(1, decision)
+    steer(team, team.ann, set_aside=False)
+    assert standings(team, "ann") == [standing]
+    assert team.gold() == ({"i0": "positive"} if decision == "go" else {})
+
+
+def test_the_main_round_makes_up_for_a_pilot_vote_that_is_set_aside(team):
+    team.add_items(1)
+    team.open_pilot(1)
+    both_label(team, "negative")
+    team.decide(1, "go")
+    team.open_main(2)
+    assert_reversible(team, team.ann)
+    steer(team, team.ann, set_aside=True)
+    assert (team.bob.take(), list(team.cy.label())) == ([], ["i0"])
+    steer(team, team.ann, set_aside=False)
+    assert (standings(team, "ann"), team.gold()) == (["surplus"], {"i0": "positive"})
+
+
+def test_a_closed_round_loses_its_gold_and_the_next_asks_for_what_is_missing(team):
+    team.add_items(1)
+    team.open_main(2)
+    both_label(team)
+    team.lead.patch("rounds/1/", state="closed")
+    assert_reversible(team, team.ann)
+    steer(team, team.ann, set_aside=True)
+    assert (team.gold(), team.cy.take()) == ({}, [])
+    team.open_main(2)
+    assert team.progress(2)["planned"] == 1
+    steer(team, team.ann, set_aside=False)
+    assert (team.gold(), team.cy.take()) == ({"i0": "positive"}, [])
+
+
+def test_a_restored_vote_keeps_its_author_from_voting_again(team):
+    team.add_items(1)
+    team.open_main()
+    team.ann.label()
+    team.lead.patch("rounds/1/", state="closed")
+    steer(team, team.ann, set_aside=True)
+    team.open_main(2)
+    steer(team, team.ann, set_aside=False, paused=False)
+    assert (team.ann.take(), list(team.bob.label()), team.cy.take()) == ([], ["i0"], [])
+
+
+def test_earlier_gold_returns_until_a_further_round_is_full_again(team):
+    team.add_items(1)
+    team.open_main(2)
+    both_label(team)
+    further(team)
+    team.cy.label("negative")
+    team.reviewer.label("negative")
+    assert_reversible(team, team.cy)
+    steer(team, team.cy, set_aside=True)
+    assert (team.gold(), standings(team, "reviewer")) == ({"i0": "positive"}, ["pending"])
+    team.lead.label("negative")
+    assert (team.gold(), standings(team, "ann")) == ({"i0": "negative"}, ["replaced"])
+
+
+def test_a_replaced_answer_that_is_set_aside_opens_no_place(team):
+    team.add_items(1)
+    team.open_main(2)
+    both_label(team)
+    further(team, 1)
+    team.cy.label("negative")
+    assert_reversible(team, team.ann)
+    steer(team, team.ann, set_aside=True)
+    assert (team.gold(), team.lead.take()) == ({"i0": "negative"}, [])
+
+
+def test_someone_with_answers_in_both_rounds_is_set_aside_in_both(team):
+    team.add_items(1)
+    team.open_main(2)
+    both_label(team)
+    further(team)
+    both_label(team, "negative", "negative")
+    assert_reversible(team, team.ann)
+    steer(team, team.ann, set_aside=True)
+    assert (team.gold(), team.disputes()) == ({}, [])
+    assert [a["round"] for a in team.cy.take(5)] == [2]
+
+
+@pytest.mark.parametrize("name", ["ann", "bob", "cy"])
+def test_setting_aside_is_reversible_around_a_tie_break(team, name):
+    team.add_items(1)
+    team.open_main(2, max_overlap=3)
+    both_label(team, "negative")
+    assert list(team.cy.label()) == ["i0"]
+    assert_reversible(team, getattr(team, name))
