@@ -14,12 +14,10 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
+from goldsmith.assets import ASSETS
+
 env = environ.Env()
 env.prefix = "GOLDSMITH_"
-
-# A wheel carries templates and front end inside the package; a checkout has them beside it.
-_PACKAGE = Path(__file__).resolve().parent
-ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent
 
 DATA_DIR = Path(env.str("DATA_DIR", "") or user_data_path("goldsmith")).expanduser().resolve()
 try:
@@ -105,6 +103,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
+                "annotation.web.figures",
                 "annotation.web.filters",
             ],
             "context_processors": [
@@ -211,6 +210,8 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "POSTPROCESSING_HOOKS": [],
 }
+
+WORDNET = env.str("WORDNET", "")
 
 TIME_ZONE = env.str("TIME_ZONE", "") or "UTC"
 try:

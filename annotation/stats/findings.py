@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from annotation.stats.annotators import AnnotatorAgreement
+from annotation.stats.judgments import NO_LABEL
 from annotation.stats.labels import LabelAgreement
 from annotation.stats.merges import Merge
 from annotation.stats.significance import side
@@ -15,13 +16,14 @@ MOST_FINDINGS = 8
 SMALLEST_EFFECT = 0.01
 # On a large sample, even a label that trails the rest by a hair does so beyond noise.
 SMALLEST_GAP = 0.1
+SMALLEST_GROUP = 3
 
 
 @dataclass(frozen=True)
 class Finding:
     """`effect` is about how much alpha would rise if the matter were put right."""
 
-    kind: Literal["merge", "label", "annotator", "decline"]
+    kind: Literal["merge", "label", "annotator", "group", "decline"]
     sentence: str
     effect: float
     labels: list[str] = field(default_factory=list)
@@ -34,11 +36,13 @@ def rank_findings(
     labels: list[LabelAgreement],
     annotators: list[AnnotatorAgreement],
     timeline: Timeline | None,
+    without_group: float | None = None,
 ) -> list[Finding]:
     """Largest effect first.
 
     A weak label is reported once: as half of a confused pair if that pair makes up most of its
     disagreements, and otherwise by itself, since merging it with any one label would not cure it.
+    `without_group` is alpha without all the annotators who stand out.
     """
     weak = {found.labels[0]: found for found in _weak_labels(alpha, labels)}
     involved = {row.label: row.disagreements or 0.0 for row in labels if row.label in weak}
@@ -53,6 +57,7 @@ def rank_findings(
         *_merges(alpha, specific),
         *(found for label, found in weak.items() if label not in explained),
         *_annotators(alpha, annotators),
+        *_group(alpha, annotators, without_group),
         *_decline(timeline),
     ]
     worthwhile = [found for found in findings if found.effect >= SMALLEST_EFFECT]
@@ -67,6 +72,12 @@ def _merges(alpha: float, merges: list[Merge]) -> Iterator[Finding]:
             f"merged, alpha would be {decimal(merge.alpha)}. Sharpen the line between them in the "
             "guidelines, or merge them."
         )
+        if first == NO_LABEL:  # it sorts first, and nothing can be merged with it
+            sentence = (
+                f"In {percent(merge.disagreements)} of disagreements, one person marks “{second}” "
+                "where another marks nothing. Say in the guidelines when it applies, and how far "
+                "it reaches."
+            )
         yield Finding("merge", sentence, merge.alpha - alpha, merge.labels)
 
 
@@ -97,6 +108,20 @@ def _annotators(alpha: float, annotators: list[AnnotatorAgreement]) -> Iterator[
                 "their disputed items together."
             )
             yield Finding("annotator", sentence, row.alpha_without - alpha, annotator=row.name)
+
+
+def _group(
+    alpha: float, annotators: list[AnnotatorAgreement], without: float | None
+) -> Iterator[Finding]:
+    """In a crowd no one person moves alpha, though a few together may."""
+    size = sum(row.stands_out for row in annotators)
+    if without is not None and size >= SMALLEST_GROUP:
+        sentence = (
+            f"{size:,} of the {len(annotators):,} annotators disagree with the others more than "
+            f"those do among themselves; without them all, alpha would be {decimal(without)}. "
+            "Check their work. Do not report that figure, since they were picked for disagreeing."
+        )
+        yield Finding("group", sentence, without - alpha)
 
 
 def _decline(timeline: Timeline | None) -> Iterator[Finding]:

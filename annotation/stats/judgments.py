@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+NO_LABEL = "(none)"  # how the empty set reads
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +131,7 @@ def natural_order(category: Hashable) -> tuple[int, float, str]:
 def label_of(category: Hashable) -> str:
     """A category as people read it."""
     if isinstance(category, frozenset):
-        return " + ".join(map(label_of, sorted(category, key=natural_order))) or "(none)"
+        return " + ".join(map(label_of, sorted(category, key=natural_order))) or NO_LABEL
     if isinstance(category, float) and category.is_integer():
         return str(int(category))
     return str(category)

@@ -32,13 +32,20 @@ def coefficient_name(key: str, level: str) -> str:
     }[key]
 
 
-def methods_paragraph(report: Report, question: str | None = None) -> str:
+def named_coefficients(report: Report) -> list[tuple[str, Estimate]]:
+    """The general coefficients, then the question's own."""
+    general = [(coefficient_name(key, report.level), e) for key, e in report.coefficients.items()]
+    return [*general, *report.extra.items()]
+
+
+def methods_paragraph(report: Report, question: str | None = None, caveat: str = "") -> str:
+    """`caveat` says, in whole sentences, which judgments were chosen or left out."""
     subject = f" for “{question}”" if question else ""
     items = count(report.items, "item" if report.unit == "item" else "token")
     opening = (
         f"{count(report.annotators, 'annotator')} gave {count(report.judgments, 'judgment')} on "
-        f"{items}{subject}."
-    )
+        f"{items}{subject}. {caveat}"
+    ).strip()
     if report.headline.value is None:
         return f"{opening} Agreement could not be measured: {report.headline.reason}."
     sentences = [
@@ -56,6 +63,11 @@ def methods_paragraph(report: Report, question: str | None = None) -> str:
                 shared = count(report.pairwise.fewest_shared, report.unit)
                 name += f", averaged over the pairs of annotators who shared at least {shared},"
             sentences.append(f"{name} was {with_range(estimate)}.")
+    sentences += [
+        f"{title} was {with_range(estimate)}."
+        for title, estimate in report.extra.items()
+        if estimate.value is not None
+    ]
     if report.strata:
         sentences.append("Chance agreement was computed within each lemma.")
     if report.headline.low is None:
@@ -78,10 +90,7 @@ def latex_table(report: Report, question: str | None = None) -> str:
         r"\hline",
         r"Coefficient & Value & 95\% interval & $n$ \\",
         r"\hline",
-        *(
-            _latex_row(coefficient_name(key, report.level), estimate)
-            for key, estimate in report.coefficients.items()
-        ),
+        *(_latex_row(name, estimate) for name, estimate in named_coefficients(report)),
         r"\hline",
     ]
     if report.labels:
@@ -103,6 +112,7 @@ def escape_latex(text: str) -> str:
 def csv_rows(report: Report) -> list[Row]:
     """Every estimate, unrounded, under CSV_COLUMNS. Names are users' text, left as they are."""
     rows = [_row("overall", "", key, value) for key, value in report.coefficients.items()]
+    rows += [_row("overall", "", title, value) for title, value in report.extra.items()]
     rows += [_row("label", row.label, "krippendorff_alpha", row.alpha) for row in report.labels]
     rows += [_row("lemma", row.name, "krippendorff_alpha", row.alpha) for row in report.strata]
     for person in report.per_annotator:

@@ -1,5 +1,6 @@
 """The agreement report on one question."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, is_dataclass
 from datetime import date
 from typing import Any
@@ -12,7 +13,7 @@ from annotation.stats.cohen import cohen_kappas
 from annotation.stats.confusion import Confusion, confusion_matrix
 from annotation.stats.distances import ORDERED
 from annotation.stats.estimate import Estimate
-from annotation.stats.findings import Finding, rank_findings
+from annotation.stats.findings import SMALLEST_GROUP, Finding, rank_findings
 from annotation.stats.fleiss import fleiss_kappa
 from annotation.stats.gwet import gwet_ac
 from annotation.stats.heatmap import Heatmap, pairwise
@@ -31,7 +32,8 @@ from annotation.stats.verdict import Verdict, judge
 class Report:
     """`items`, `annotators` and `judgments` count all that was given, compared or not.
 
-    `unit` is what each estimate's n counts: "item", or "text" when the items are tokens.
+    `unit` is what each estimate's n counts: "item", or "text" when the items are tokens. `extra`
+    holds, by title, the measures that suit only this kind of question.
     """
 
     items: int
@@ -41,6 +43,7 @@ class Report:
     target: float
     unit: str
     coefficients: dict[str, Estimate]
+    extra: dict[str, Estimate]
     headline: Estimate
     verdict: Verdict
     plan: Plan
@@ -63,6 +66,7 @@ def build_report(
     level: str = "nominal",
     target: float = 0.8,
     times: Times | None = None,
+    extra: Iterable[tuple[str, Estimate]] = (),
 ) -> Report:
     """`times` maps item names to when they were labeled, for the timeline.
 
@@ -77,7 +81,8 @@ def build_report(
         merges = confused_pairs(judgments) if level == "nominal" else []
         # Exact matches on one point of a scale say little about a distance-based alpha.
         suspects = [] if level in ORDERED else labels
-        findings = rank_findings(headline.value, merges, suspects, annotators, timeline)
+        without = _alpha_without_outliers(judgments, annotators, level)
+        findings = rank_findings(headline.value, merges, suspects, annotators, timeline, without)
     return Report(
         items=int(np.count_nonzero(np.bincount(judgments.item))),
         annotators=len(annotators),
@@ -86,6 +91,7 @@ def build_report(
         target=target,
         unit=judgments.unit_name,
         coefficients=coefficients,
+        extra=dict(extra),
         headline=headline,
         verdict=judge(headline, target, judgments.unit_name),
         plan=items_to_settle(judgments, headline, target, level),
@@ -98,6 +104,16 @@ def build_report(
         pairwise=pairwise(judgments, level),
         timeline=timeline,
     )
+
+
+def _alpha_without_outliers(
+    judgments: Judgments, annotators: list[AnnotatorAgreement], level: str
+) -> float | None:
+    outliers = {row.name for row in annotators if row.stands_out}
+    if len(outliers) < SMALLEST_GROUP:
+        return None
+    stays = np.array([str(name) not in outliers for name in judgments.annotator_names])
+    return krippendorff_alpha(judgments.where(stays[judgments.annotator]), level).value
 
 
 def all_coefficients(judgments: Judgments, level: str = "nominal") -> dict[str, Estimate]:

@@ -1,37 +1,179 @@
-"""Step 5: the agreement report."""
+"""Step 5: the agreement report, and the items behind a cell of its confusion matrix."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
 from django.http import HttpRequest
+from django.urls import reverse
 
+from annotation import access
 from annotation.access import Can
-from annotation.models import Annotator
-from annotation.stats.paper import coefficient_name
-from annotation.web import plots
-from annotation.web.pages import Context, choice, project_page
+from annotation.kinds import QuestionSpec, Stored, kind_of
+from annotation.models import Annotator, Project, Round
+from annotation.stats.findings import Finding
+from annotation.web.pages import PER_PAGE, Context, choice, project_page
+from annotation.web.report import Links, Subject, present
 from annotation.workflow import specs
-from annotation.workflow.review import agreement
+from annotation.workflow.review import agreement, confusions, subsets
+from annotation.workflow.review.subsets import Subset
+
+MOST_VALUES = 200
 
 
 @project_page(Can.REVIEW, "agreement/report.html", "agreement")
 def report(request: HttpRequest, actor: Annotator) -> Context:
     project = actor.project
+    if not specs.with_gold(project) or not project.rounds.exists():
+        return {}
+    asked, offered = _read_filters(request, project)
+    found = agreement.measure(project, asked.question, asked.round, asked.only)
+    links = SiteLinks(actor, asked)
+    return {"asked": asked, "offered": offered, **present(subject_of(project, found), links)}
+
+
+@project_page(Can.REVIEW, "agreement/items.html", "agreement")
+def cell(request: HttpRequest, actor: Annotator) -> Context:
+    asked = _read_filters(request, actor.project)[0]
+    first, second = request.GET.get("first", ""), request.GET.get("second", "")
+    found = confusions.cell(actor.project, asked.question, asked.round, asked.only, (first, second))
+    page = Paginator(list(found.tokens), PER_PAGE).get_page(request.GET.get("page"))
+    return {
+        "asked": asked,
+        "scope": _scope(asked.round, asked.only),
+        "first": first,
+        "second": second,
+        "labels": found.labels,
+        "page": page,
+        "cases": [
+            (case.item, _stretches(case), _camps(case, asked.question))
+            for case in found.cases(list(page))
+        ],
+    }
+
+
+def subject_of(project: Project, found: agreement.Agreement) -> Subject:
+    return Subject(
+        title=project.name,
+        report=found.report,
+        question=found.question.name,
+        scope=_scope(found.round, found.only),
+        left_out=found.left_out_in_words,
+        pilots=agreement.across_pilots(project, found.question),
+    )
+
+
+@dataclass(frozen=True)
+class Asked:
+    question: QuestionSpec
+    round: Round | None
+    only: Subset
+
+    @property
+    def parameters(self) -> list[tuple[str, str]]:
+        """The filters as pages and the API take them."""
+        pairs = [("question", self.question.name)]
+        if self.round:
+            pairs.append(("round", str(self.round.number)))
+        if self.only.version is not None:
+            pairs.append(("version", str(self.only.version)))
+        pairs += [("annotator", name) for name in self.only.annotators]
+        return pairs + list(zip(("field", "value"), self.only.metadata or (), strict=False))
+
+    @cached_property
+    def query(self) -> str:
+        return urlencode(self.parameters)
+
+
+class SiteLinks(Links):
+    def __init__(self, actor: Annotator, asked: Asked) -> None:
+        self.slug, self.asked = actor.project.slug, asked
+        self.may_edit = access.may(actor, Can.MANAGE)
+        self.people = dict(actor.project.annotators.values_list("name", "pk"))
+        self.cells = f"{reverse('agreement-items', args=[self.slug])}?{asked.query}"
+
+    def cell(self, first: str, second: str) -> str:
+        return f"{self.cells}&{urlencode({'first': first, 'second': second})}"
+
+    def annotator(self, name: str) -> str:
+        return reverse("annotator", args=[self.slug, self.people[name]])
+
+    def remedies(self, finding: Finding) -> list[tuple[str, str]]:
+        if finding.annotator:
+            own = replace(
+                self.asked, only=replace(self.asked.only, annotators=(finding.annotator,))
+            )
+            return [
+                ("See their work", self.annotator(finding.annotator)),
+                ("Agreement on their items", f"?{own.query}"),
+            ]
+        if finding.kind == "group":
+            return [("See who they are", "#annotators")]
+        if finding.kind == "decline":
+            return [("See it over time", "#time")]
+        is_pair = len(finding.labels) == 2
+        links = [("Read the items", self.cell(*finding.labels) if is_pair else "#confusion")]
+        if self.may_edit:
+            links.append(("Edit the guidelines", reverse("guidelines-edit", args=[self.slug])))
+            question = self.asked.question
+            editor = reverse("question", args=[self.slug, question.id])
+            # A finding may also be about a set of labels, or about marking nothing.
+            if set(finding.labels) <= {label.name for label in question.labels}:
+                merge = ("Merge the labels", f"{editor}#merge")
+                links.append(merge if is_pair else ("Edit its definition", editor))
+        return links
+
+
+def _read_filters(request: HttpRequest, project: Project) -> tuple[Asked, Context]:
+    """What is asked for, and what the form has on offer."""
     questions = specs.with_gold(project)
     rounds = {str(round.number): round for round in project.rounds.all()}
-    if not questions or not rounds:
-        return {}
+    versions = [str(number) for number in range(1, project.guideline_version + 1)]
+    people = list(subsets.people(project).values_list("name", flat=True))
+    fields = subsets.fields(project)
+    field = choice(request, "field", fields)
+    values = subsets.values(project, field) if field else None
+    value, version = choice(request, "value", values or ()), choice(request, "version", versions)
+    ticked = set(request.GET.getlist("annotator"))
+    only = Subset(
+        version=int(version) if version else None,
+        annotators=tuple(name for name in people if name in ticked),
+        metadata=(field, value) if value else None,
+    )
     name = choice(request, "question", [question.name for question in questions])
-    round = rounds.get(request.GET.get("round", ""))
-    found = agreement.measure(project, agreement.access_question(project, name), round)
-    report = found.report
-    return {
+    question = agreement.access_question(project, name)
+    commonest = {each for each, _ in values.most_common(MOST_VALUES)} if values else set()
+    return Asked(question, rounds.get(request.GET.get("round", "")), only), {
         "questions": questions,
-        "rounds": rounds.values(),
-        "found": found,
-        "report": report,
-        "plot": plots.intervals([("Alpha", report.headline)], project.target),
-        "coefficients": [
-            (coefficient_name(key, report.level), value)
-            for key, value in report.coefficients.items()
-        ],
-        "matrix": report.confusion
-        and zip(report.confusion.labels, report.confusion.counts, strict=True),
+        "rounds": list(rounds.values()),
+        "versions": list(map(int, versions)),
+        "people": people,
+        "fields": fields,
+        "field": field,
+        "values": sorted((commonest | {value}) - {""}),
+        "value": value,
     }
+
+
+def _scope(round: Round | None, only: Subset) -> list[str]:
+    return ([round.title.lower()] if round else []) + only.in_words
+
+
+def _stretches(case: confusions.Case) -> list[tuple[str, bool]]:
+    """The item's text in pieces, each marked or not."""
+    text, target = case.item.text, case.item.passage.target
+    pieces, done = [], 0
+    for start, end in case.places or ([target] if target else []):
+        pieces += [(text[done:start], False), (text[max(start, done) : end], True)]
+        done = max(done, end)
+    return [*pieces, (text[done:], False)]
+
+
+def _camps(case: confusions.Case, question: QuestionSpec) -> list[tuple[Stored, list[str]]]:
+    """Each answer with the people who gave it, the most popular first."""
+    camps: dict[str, tuple[Stored, list[str]]] = {}
+    for vote in case.votes:
+        value = kind_of(question).current(vote.value, question)
+        camps.setdefault(repr(value), (value, []))[1].append(vote.annotator)
+    return sorted(camps.values(), key=lambda camp: -len(camp[1]))

@@ -11,12 +11,11 @@ from django.utils.safestring import SafeString, mark_safe
 from annotation.formats import markdown
 from annotation.kinds import Piece, QuestionSpec, kind_of
 from annotation.models import Item
-from annotation.stats import wording
+from annotation.web.figures import UNDEFINED
 from annotation.workflow import specs
 
 register = template.Library()
 
-UNDEFINED = "–"
 UNITS = ((86_400, "days"), (3600, "h"), (60, "min"))
 
 
@@ -26,24 +25,9 @@ def render_markdown(text: str) -> SafeString:
 
 
 @register.filter
-def decimal(value: float | None) -> str:
-    return UNDEFINED if value is None else wording.decimal(value)
-
-
-@register.filter
-def percent(value: float | None) -> str:
-    return UNDEFINED if value is None else wording.percent(value)
-
-
-@register.filter
 def hundredths(share: float) -> str:
     """A share as the number that a field in percent holds."""
     return f"{share * 100:g}"
-
-
-@register.filter
-def count(number: int, noun: str) -> str:
-    return wording.count(number, noun)
 
 
 @register.filter

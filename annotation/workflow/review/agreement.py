@@ -1,22 +1,30 @@
 """Chooses the answers that an agreement report may use, and counts the ones it leaves out."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.db.models import Case, Q, QuerySet, Value, When
 
 from annotation.errors import Invalid
 from annotation.kinds import Passage, QuestionSpec, Vote, kind_of
 from annotation.models import Annotation, Item, Picked, Project, Round, Standing
+from annotation.stats.alpha import krippendorff_alpha
+from annotation.stats.estimate import Estimate
 from annotation.stats.judgments import Judgments
 from annotation.stats.report import Report, build_report
 from annotation.workflow import specs
+from annotation.workflow.review.subsets import EVERYTHING, Subset
 
 # Why an answer is left out of the headline, in the order in which the reasons are tried.
 REASONS = {
     "excluded": "on excluded items",
+    "check": "on hidden checks",
+    "set_aside": "set aside by a lead",
     "surplus": "surplus",
+    "tiebreak": "asked for as tie-breaks",
     "pilot": "from pilots without a go",
     "chosen": "on items that a lead chose for a further round",
     "repeat": "on items that the annotator had met in an earlier round",
@@ -32,10 +40,18 @@ class Agreement:
     judgments: Judgments
     report: Report
     left_out: dict[str, int]  # by the keys of REASONS
+    only: Subset = EVERYTHING
 
     @property
     def left_out_in_words(self) -> list[str]:
         return [f"{count:,} {REASONS[reason]}" for reason, count in self.left_out.items()]
+
+
+@dataclass(frozen=True)
+class Chosen:
+    votes: list[Vote]
+    times: dict[str, datetime]  # when each item got its last answer
+    left_out: dict[str, int]
 
 
 def access_question(project: Project, name: str = "") -> QuestionSpec:
@@ -47,15 +63,59 @@ def access_question(project: Project, name: str = "") -> QuestionSpec:
     raise Invalid("question", "This project has no question on which people can agree.")
 
 
-def measure(project: Project, question: QuestionSpec, round: Round | None = None) -> Agreement:
+def measure(
+    project: Project, question: QuestionSpec, round: Round | None = None, only: Subset = EVERYTHING
+) -> Agreement:
     """Agreement in one round, or in all rounds that count."""
-    annotations = with_reasons(project, round).filter(answers__has_key=question.id)
-    counts = dict(annotations.exclude(reason="").values_list("reason").annotate(Count("pk")))
-    kind = kind_of(question)
-    judgments = kind.judgments(list(_votes(annotations.filter(reason=""), question)), question)
-    report = build_report(judgments, level=kind.level(question), target=project.target)
-    left_out = {reason: counts[reason] for reason in REASONS if reason in counts}
-    return Agreement(question, round, judgments, report, left_out)
+    chosen, kind = choose(project, question, round, only), kind_of(question)
+    judgments = kind.judgments(chosen.votes, question)
+    report = build_report(
+        judgments,
+        level=kind.level(question),
+        target=project.target,
+        times={unit: chosen.times[locate(unit)[0]] for unit in judgments.item_names},
+        extra=kind.extra_agreement(chosen.votes, question),
+    )
+    return Agreement(question, round, judgments, report, chosen.left_out, only)
+
+
+def across_pilots(project: Project, question: QuestionSpec) -> list[tuple[str, Estimate]]:
+    """The headline of each pilot by itself."""
+    kind, alphas = kind_of(question), []
+    for n, pilot in enumerate(project.rounds.filter(kind=Round.Kind.PILOT), 1):
+        judgments = kind.judgments(choose(project, question, pilot).votes, question)
+        alphas.append((f"Pilot {n}", krippendorff_alpha(judgments, kind.level(question))))
+    return alphas
+
+
+def choose(
+    project: Project, question: QuestionSpec, round: Round | None = None, only: Subset = EVERYTHING
+) -> Chosen:
+    annotations = only.narrow(with_reasons(project, round).filter(answers__has_key=question.id))
+    wanted = only.items(project)
+    passages = {}
+    if kind_of(question).reads_passage:
+        items = Item.objects.filter(pk__in=annotations.values("item"))
+        passages = {item.uid: item.passage for item in items.iterator()}
+    nothing = Passage()
+    votes, times, counts = [], {}, Counter[str]()
+    columns = ("reason", "item__uid", "annotator__name", "answers", "created_at")
+    for reason, item, name, answers, time in (
+        annotations.order_by("pk").values_list(*columns).iterator()
+    ):
+        if wanted is not None and item not in wanted:
+            continue
+        if reason:
+            counts[reason] += 1
+        else:
+            votes.append(Vote(item, name, answers[question.id], passages.get(item, nothing)))
+            times[item] = time
+    return Chosen(votes, times, {reason: counts[reason] for reason in REASONS if reason in counts})
+
+
+def locate(unit: Hashable) -> tuple[str, int | None]:
+    """The item that a unit of `Judgments` lies in, and which token it is, if it is one."""
+    return unit if isinstance(unit, tuple) else (str(unit), None)
 
 
 def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Any]:
@@ -66,7 +126,10 @@ def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Any]:
     """
     tests = {
         "excluded": Q(item__excluded=True),
+        "check": Q(standing=Standing.CHECK),
+        "set_aside": Q(standing=Standing.SET_ASIDE),
         "surplus": Q(standing=Standing.SURPLUS),
+        "tiebreak": Q(tiebreak=True),
         "pilot": Q(round__kind=Round.Kind.PILOT) & ~Q(round__decision=Round.Decision.GO),
         "chosen": Q(picked=Picked.LEAD),
         "repeat": Q(repeat=True),
@@ -79,14 +142,3 @@ def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Any]:
         del tests["pilot"], tests["chosen"]  # whoever asks for that round wants to see them
     cases = (When(test, then=Value(reason)) for reason, test in tests.items())
     return annotations.annotate(reason=Case(*cases, default=Value("")))
-
-
-def _votes(annotations: QuerySet[Annotation], question: QuestionSpec) -> Iterator[Vote]:
-    passages = {}
-    if kind_of(question).reads_passage:
-        items = Item.objects.filter(pk__in=annotations.values("item"))
-        passages = {item.uid: item.passage for item in items.iterator()}
-    nothing = Passage()
-    rows = annotations.order_by("pk").values_list("item__uid", "annotator__name", "answers")
-    for item, annotator, answers in rows.iterator():
-        yield Vote(item, annotator, answers[question.id], passages.get(item, nothing))

@@ -1,0 +1,142 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.paginator import EmptyPage, Paginator
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from rest_framework import serializers as s
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from annotation.access import Can
+from annotation.api.endpoints import Call, endpoint
+from annotation.api.shapes import Shape, ShownItem, text, whole
+from annotation.errors import Invalid, NotFound
+from annotation.kinds import QuestionSpec, kind_of
+from annotation.models import Round
+from annotation.web import report_files
+from annotation.web.agreement import subject_of
+from annotation.workflow.annotate import rounds
+from annotation.workflow.review import agreement, confusions, subsets
+
+
+class AgreementQuery(Shape):
+    question = text(60, help_text="The first question, if left out.")
+    round = whole(required=False, help_text="All rounds that count, if left out.")
+    version = whole(0, required=False, help_text="Only answers given under these guidelines.")
+    annotator = s.ListField(
+        child=s.CharField(trim_whitespace=False),
+        required=False,
+        max_length=1000,
+        help_text="Repeat it to compare people among themselves. One name picks their items.",
+    )
+    field = text(trim_whitespace=False, help_text="Only items whose metadata has `value` here.")
+    value = text(trim_whitespace=False)
+
+
+class CellQuery(AgreementQuery):
+    first = s.CharField(trim_whitespace=False, help_text="A label, as `confusion` names it.")
+    second = s.CharField(trim_whitespace=False)
+    page = whole(default=1)
+    limit = whole(most=1000, default=100)
+
+
+class AgreementOut(Shape):
+    """The statistics page of the manual describes the further fields."""
+
+    question = s.CharField()
+    items = s.IntegerField()
+    annotators = s.IntegerField()
+    judgments = s.IntegerField()
+    coefficients = s.DictField(child=s.DictField())
+    extra = s.DictField(child=s.DictField(), help_text="Measures of this kind of question alone.")
+    left_out = s.DictField(child=s.IntegerField())
+    pilots = s.ListField(child=s.DictField(), help_text="Alpha in each pilot, unfiltered.")
+
+
+class CaseOut(Shape):
+    item = ShownItem()
+    answers = s.DictField(help_text="By annotator.")
+    places = s.ListField(
+        child=s.ListField(child=s.IntegerField()),
+        help_text="Start and end of each token that got both labels, where tokens are compared.",
+    )
+
+
+class CellOut(Shape):
+    results = CaseOut(many=True)
+    next = s.URLField(allow_null=True)
+    count = s.IntegerField()
+
+
+@endpoint(Can.REVIEW, takes=AgreementQuery, gives=AgreementOut)
+def report(call: Call) -> Response:
+    found = agreement.measure(call.project, *_asked(call))
+    pilots = agreement.across_pilots(call.project, found.question)
+    return Response(
+        {
+            "question": found.question.name,
+            **found.report.as_json(),
+            "left_out": found.left_out,
+            "pilots": [{"name": name, "alpha": alpha.as_json()} for name, alpha in pilots],
+        }
+    )
+
+
+@endpoint(Can.REVIEW, takes=AgreementQuery, file=True)
+def download(call: Call, extension: str) -> HttpResponse:
+    """The report as `html` or `csv`, its methods paragraph as `txt`, or its table as `tex`."""
+    if extension not in report_files.TYPES:
+        raise NotFound(f"The report comes as: {', '.join(report_files.TYPES)}.")
+    found = agreement.measure(call.project, *_asked(call))
+    name = f"{call.project.slug}-{found.question.name}-agreement.{extension}"
+    return HttpResponse(
+        report_files.render(subject_of(call.project, found), extension, settings.ASSETS),
+        content_type=report_files.TYPES[extension],
+        headers={"Content-Disposition": content_disposition_header(True, name)},
+    )
+
+
+@endpoint(Can.REVIEW, takes=CellQuery, gives=CellOut)
+def cell(call: Call) -> dict[str, Any]:
+    """The items on which one person gave the first label and another the second."""
+    question, round, only = _asked(call)
+    pair = (call.data["first"], call.data["second"])
+    found = confusions.cell(call.project, question, round, only, pair)
+    pages = Paginator(list(found.tokens), call.data["limit"])
+    try:
+        page = pages.page(call.data["page"])
+    except EmptyPage:
+        raise Invalid("page", f"The last page is {pages.num_pages}.") from None
+    export = kind_of(question).export
+    results = [
+        {
+            "item": case.item,
+            "answers": {vote.annotator: export(vote.value, question) for vote in case.votes},
+            "places": case.places,
+        }
+        for case in found.cases(list(page))
+    ]
+    following = replace_query_param(call.request.build_absolute_uri(), "page", page.number + 1)
+    return {
+        "results": results,
+        "next": following if page.has_next() else None,
+        "count": pages.count,
+    }
+
+
+def _asked(call: Call) -> tuple[QuestionSpec, Round | None, subsets.Subset]:
+    given, project = call.data, call.project
+    field, value = given.get("field"), given.get("value")
+    if bool(field) != bool(value):
+        raise Invalid("value" if field else "field", "Give `field` and `value` together.")
+    only = subsets.Subset(
+        version=given.get("version"),
+        annotators=tuple(dict.fromkeys(given.get("annotator", ()))),
+        metadata=(field, value) if field and value else None,
+    )
+    return (
+        agreement.access_question(project, given.get("question", "")),
+        rounds.access_round(project, given["round"]) if "round" in given else None,
+        subsets.check(project, only),
+    )

@@ -1,0 +1,65 @@
+"""The items behind one cell of the confusion matrix."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotation.errors import Invalid
+from annotation.formats.table import listed, quoted
+from annotation.kinds import QuestionSpec, Vote, kind_of
+from annotation.models import Item, Project, Round
+from annotation.stats.confusion import items_in_cell
+from annotation.stats.judgments import label_of
+from annotation.workflow.review import agreement
+from annotation.workflow.review.subsets import Subset
+
+
+@dataclass(frozen=True)
+class Case:
+    item: Item
+    votes: list[Vote]  # those that the report counted
+    places: list[tuple[int, int]]  # the tokens that got both labels, if tokens are compared
+
+
+@dataclass(frozen=True)
+class Cell:
+    project: Project
+    labels: list[str]  # all that a cell can be asked for
+    tokens: dict[str, list[int]]  # by item id, those with the most such pairs first
+    votes: list[Vote]
+
+    def cases(self, uids: Sequence[str]) -> list[Case]:
+        """The evidence for one page of the items."""
+        items = {item.uid: item for item in Item.objects.of(self.project).filter(uid__in=uids)}
+        votes = defaultdict(list)
+        for vote in self.votes:
+            if vote.item in items:
+                votes[vote.item].append(vote)
+        cases = []
+        for uid in uids:
+            marked = set(self.tokens[uid])
+            places = [span for n, span in enumerate(items[uid].passage.tokens) if n in marked]
+            cases.append(Case(items[uid], votes[uid], places))
+        return cases
+
+
+def cell(
+    project: Project,
+    question: QuestionSpec,
+    round: Round | None,
+    only: Subset,
+    pair: tuple[str, str],
+) -> Cell:
+    """`pair` holds two labels as the matrix names them."""
+    votes = agreement.choose(project, question, round, only).votes
+    judgments = kind_of(question).judgments(votes, question)
+    labels = list(map(label_of, judgments.categories))
+    for field, label in zip(("first", "second"), pair, strict=True):
+        if label not in labels:
+            known = listed(labels) or "none, as there are no answers"
+            raise Invalid(field, f"{quoted(label)} is not in the matrix. Its labels are: {known}.")
+    tokens: dict[str, list[int]] = {}
+    for unit in items_in_cell(judgments, labels.index(pair[0]), labels.index(pair[1])):
+        uid, token = agreement.locate(unit)
+        tokens.setdefault(uid, []).extend(() if token is None else [token])
+    return Cell(project, labels, tokens, votes)

@@ -1,0 +1,99 @@
+"""The part of a project's answers that an agreement report is narrowed to."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation.errors import Invalid
+from annotation.formats.table import listed, quoted
+from annotation.formats.values import as_text
+from annotation.models import Annotation, Annotator, Item, Project
+
+ITEMS_SCANNED_FOR_FIELDS = 1000
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Several `annotators` are compared among themselves.
+
+    One person cannot disagree alone, so one name stands for all answers on that person's items.
+    """
+
+    version: int | None = None  # of the guidelines, when the answer was given
+    annotators: tuple[str, ...] = ()
+    metadata: tuple[str, str] | None = None  # a field and its value
+
+    def narrow(self, annotations: QuerySet[Annotation]) -> QuerySet[Annotation]:
+        """Apply all but the metadata, which `items` does."""
+        if self.version is not None:
+            annotations = annotations.filter(guideline_version=self.version)
+        theirs = annotations.filter(annotator__name__in=self.annotators)
+        if len(self.annotators) == 1:
+            return annotations.filter(item__in=theirs.values("item"))
+        return theirs if self.annotators else annotations
+
+    def items(self, project: Project) -> set[str] | None:
+        """The ids of the items with this metadata, or None if any item will do."""
+        if self.metadata is None:
+            return None
+        field, wanted = self.metadata
+        return {uid for uid, value in _values(project, field).items() if value == wanted}
+
+    @property
+    def in_words(self) -> list[str]:
+        words = []
+        if self.version is not None:
+            words.append(f"guidelines version {self.version}" if self.version else "no guidelines")
+        if len(self.annotators) == 1:
+            words.append(f"items that {self.annotators[0]} answered")
+        elif self.annotators:
+            words.append(f"answers by {', '.join(self.annotators)}")
+        if self.metadata:
+            words.append(f"items whose {self.metadata[0]} is {quoted(self.metadata[1])}")
+        return words
+
+
+EVERYTHING = Subset()
+
+
+def check(project: Project, subset: Subset) -> Subset:
+    """Refuse a filter with a misspelled name, which would pass for a lack of answers."""
+    if subset.version and subset.version > project.guideline_version:
+        raise Invalid("version", f"There is no version {subset.version} of the guidelines.")
+    if subset.annotators:
+        known = list(project.annotators.values_list("name", flat=True))
+        if unknown := [name for name in subset.annotators if name not in known]:
+            raise Invalid("annotator", f"There is no {listed(unknown)} among {listed(known)}.")
+    if subset.metadata and not _values(project, field := subset.metadata[0]):
+        others = listed(fields(project)) or "none"
+        raise Invalid("field", f"No answered item has {quoted(field)}. The fields are: {others}.")
+    return subset
+
+
+def people(project: Project) -> QuerySet[Annotator]:
+    """Those who have given an answer."""
+    return project.annotators.filter(Exists(Annotation.objects.filter(annotator=OuterRef("pk"))))
+
+
+def fields(project: Project) -> list[str]:
+    """The metadata fields of the first and the latest items that have answers."""
+    rows = _answered(project).values_list("metadata", flat=True)
+    ends = (rows.order_by(order)[:ITEMS_SCANNED_FOR_FIELDS] for order in ("pk", "-pk"))
+    return sorted({field for end in ends for metadata in end for field in metadata or ()})
+
+
+def values(project: Project, field: str) -> Counter[str]:
+    """How many answered items have each value of a metadata field."""
+    return Counter(_values(project, field).values())
+
+
+def _answered(project: Project) -> QuerySet[Item]:
+    answers = Annotation.objects.filter(item=OuterRef("pk"))
+    return Item.objects.filter(Exists(answers), project=project, metadata__isnull=False)
+
+
+def _values(project: Project, field: str) -> dict[str, str]:
+    # Not in SQL: there a field named "2020" is an index, and the databases differ on 7 and "7".
+    rows = _answered(project).values_list("uid", "metadata").iterator()
+    return {uid: as_text(metadata[field]) for uid, metadata in rows if field in (metadata or ())}
