@@ -10,7 +10,7 @@ from annotation.formats.table import FormatError
 
 # Each is a module in `commands` with a `command`. They load on demand, as some need Django set up
 # and others must work with no data folder.
-COMMANDS = ("serve", "worker", "user", "verify")
+COMMANDS = ("serve", "worker", "user", "agreement", "aggregate", "verify")
 
 
 class Commands(click.Group):

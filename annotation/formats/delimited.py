@@ -61,9 +61,9 @@ def write_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterato
     buffer = io.StringIO()
     buffer.write("\ufeff")  # Without this mark Excel does not read the file as UTF-8.
     writer = csv.writer(buffer)
-    writer.writerow(map(_guarded, columns))
+    writer.writerow(map(guarded, columns))
     for row in rows:
-        writer.writerow([_guarded(row.get(column)) for column in columns])
+        writer.writerow([guarded(row.get(column)) for column in columns])
         if buffer.tell() >= limits.CHUNK_SIZE:
             yield buffer.getvalue().encode()
             buffer.seek(0)
@@ -77,7 +77,7 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _guarded(value: Any) -> Any:
+def guarded(value: Any) -> Any:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
     return to_json(value) if isinstance(value, (dict, list, tuple, bool)) else value

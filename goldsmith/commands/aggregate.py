@@ -1,0 +1,103 @@
+import csv
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotation.formats import writing
+from annotation.formats.delimited import guarded
+from annotation.formats.labels import is_number
+from annotation.stats.aggregation import METHODS, Consensus, aggregate
+from annotation.stats.judgments import Judgments
+from annotation.stats.wording import count
+from goldsmith.commands import judgment_files
+from goldsmith.commands.judgment_files import FILE, OUTPUT
+
+COLUMNS = ("item", "label", "status", "votes", "answers", "score", "tied")
+SIGNS = re.compile(r"[-+]+")
+
+
+@click.command("aggregate")
+@click.argument("file", type=FILE)
+@click.option(
+    "-o",
+    "--output",
+    type=OUTPUT,
+    required=True,
+    metavar="OUT.csv",
+    help="Where to write. A name that ends in .xlsx, .jsonl or .parquet gives that format.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default="auto",
+    show_default=True,
+    help="auto learns how far to trust each annotator; majority counts votes.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@judgment_files.reading_options
+def command(file: Path, output: Path, method: str, as_json: bool, **reading: Any) -> None:
+    """Turn several people's judgments into one label per item.
+
+    A tie gets an empty label and the status "tie". The score is the lead over the runner-up: it
+    ranks items from doubtful to clear, and is not a probability.
+    """
+    judgment_files.refuse_to_overwrite(file, output)
+    judgments = Judgments.from_rows(judgment_files.read(file, **reading).rows)
+    results = aggregate(judgments, method)
+    rows = list(map(_row, results))
+    extension = output.suffix.lower().lstrip(".")
+    if extension in writing.WRITERS and extension != "csv":
+        output.write_bytes(b"".join(writing.write(extension, COLUMNS, rows)))
+    else:
+        output.write_bytes(_csv(rows, "\t" if extension == "tsv" else ","))
+
+    ties = sum(each.label is None for each in results)
+    against = sum(each.against_vote for each in results)
+    if as_json:
+        summary = {
+            "method": method,
+            "items": len(results),
+            "annotators": len(judgments.annotator_names),
+            "judgments": len(judgments),
+            "labeled": len(results) - ties,
+            "ties": ties,
+            "against_vote": against,
+        }
+        click.echo(json.dumps(summary))
+        return
+    click.echo(
+        f"Wrote {count(len(results), 'item')} to {click.format_filename(output)}: "
+        f"{len(results) - ties:,} with a label, and {count(ties, 'tie')} left empty."
+    )
+    if against:
+        click.echo(
+            f"Weighing the annotators gave {count(against, 'label')} that a plain vote would not. "
+            'Their status is "against_vote".'
+        )
+
+
+def _row(each: Consensus) -> dict[str, Any]:
+    status = "tie" if each.label is None else "against_vote" if each.against_vote else "settled"
+    votes = None if each.label is None else each.votes
+    tied = "|".join(map(str, each.tied))
+    cells = (each.item, each.label, status, votes, each.answers, round(each.score, 4), tied)
+    return dict(zip(COLUMNS, cells, strict=True))
+
+
+def _csv(rows: list[dict[str, Any]], separator: str) -> bytes:
+    """Unlike an export, this is for scripts: no byte order mark, and -1 or ++ stays as it is."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, delimiter=separator)
+    writer.writerow(COLUMNS)
+    writer.writerows(map(_cell, row.values()) for row in rows)
+    return buffer.getvalue().encode()
+
+
+def _cell(value: Any) -> Any:
+    parts = str(value).split("|")
+    harmless = all(is_number(part) or SIGNS.fullmatch(part) for part in parts)
+    return value if harmless else guarded(value)

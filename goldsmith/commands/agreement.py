@@ -1,0 +1,139 @@
+import json
+import math
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotation.formats.labels import join_spellings, label_key, label_numbers
+from annotation.formats.table import FormatError, listed
+from annotation.stats.distances import LEVELS, ORDERED
+from annotation.stats.judgments import Judgments
+from annotation.stats.report import Report, build_report
+from goldsmith.assets import ASSETS
+from goldsmith.commands import agreement_text, judgment_files
+from goldsmith.commands.judgment_files import FILE, OUTPUT
+
+Rows = Sequence[tuple[str, str, str]]
+
+
+@click.command("agreement")
+@click.argument("file", type=FILE)
+@click.option(
+    "--level",
+    type=click.Choice(LEVELS),
+    help="How answers differ: nominal unless you say. masi is for sets, written joy|fear.",
+)
+@click.option("--order", metavar="LOW,...,HIGH", help="The labels of an ordinal scale, in order.")
+@click.option(
+    "--target",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.8,
+    show_default=True,
+    help="The alpha to reach.",
+)
+@click.option("--html", type=OUTPUT, metavar="OUT", help="Also write the report as one web page.")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+@judgment_files.reading_options
+def command(
+    file: Path,
+    level: str | None,
+    order: str | None,
+    target: float,
+    html: Path | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Report how well annotators agree, and what to fix.
+
+    FILE has the columns item, annotator and label, or one row per item and one column per
+    annotator. It may be CSV, TSV, Excel, JSON lines or Parquet.
+    """
+    level = level or ("nominal" if order is None else "ordinal")
+    if order is not None and level != "ordinal":
+        raise click.UsageError(f"--order makes the level ordinal, so leave out --level {level}.")
+    if math.isnan(target):
+        raise click.UsageError("--target must be a number above 0, up to 1.")
+    if html:
+        judgment_files.refuse_to_overwrite(file, html)
+    found = judgment_files.read(file, **reading)
+    doubts: list[str] = []
+    try:
+        report = build_report(
+            _judgments(found.rows, level, order, doubts), level=level, target=target
+        )
+    except ValueError as error:
+        raise click.ClickException(judgment_files.printable(str(error))) from None
+    for doubt in doubts:
+        click.echo(judgment_files.printable(doubt), err=True)
+    if html:
+        _write_page(html, click.format_filename(file.name), report, found.notes + doubts)
+        click.echo(f"Wrote {click.format_filename(html)}", err=True)
+    if as_json:
+        click.echo(json.dumps(report.as_json()))
+    else:
+        click.echo("\n".join(agreement_text.lines(report)))
+
+
+def _judgments(rows: Rows, level: str, order: str | None, doubts: list[str]) -> Judgments:
+    uses = Counter(label for *_, label in rows)
+    scale = None if order is None else judgment_files.split_list(order)
+    meaning: Mapping[str, Hashable]
+    if scale is not None:
+        meaning = _points(list(uses), scale)
+    elif level in ORDERED:
+        meaning = _numbers(list(uses), level)
+    elif level == "masi":
+        meaning = _sets(uses, doubts)
+    else:
+        meaning = {label: label for label in uses}
+        if any("|" in label for label in uses):
+            doubts.append("Labels with | were taken whole. If they are sets, add --level masi.")
+    return Judgments.from_rows(((item, who, meaning[label]) for item, who, label in rows), scale)
+
+
+def _points(labels: list[str], scale: list[str]) -> dict[str, str]:
+    points = {label_key(point): point for point in scale}
+    if len(points) < len(scale):
+        raise FormatError("--order names a label twice. Name each once, from low to high.")
+    if strays := [label for label in labels if label_key(label) not in points]:
+        raise FormatError(
+            f"--order lacks {listed(strays)}. Add each in its place, or give it to --missing if "
+            "it means no answer."
+        )
+    return {label: points[label_key(label)] for label in labels}
+
+
+def _numbers(labels: list[str], level: str) -> dict[str, float]:
+    try:
+        return label_numbers(labels)
+    except FormatError as error:
+        hint = " For a scale of words, list them: --order low,medium,high." * (level == "ordinal")
+        raise FormatError(f"{error}{hint}") from None
+
+
+def _sets(uses: Counter[str], doubts: list[str]) -> dict[str, frozenset[str]]:
+    """`[]` says that no label applies, as an empty cell is no answer."""
+    parts = {
+        label: [] if label == "[]" else [part.strip() for part in label.split("|") if part.strip()]
+        for label in uses
+    }
+    members: Counter[str] = Counter()
+    for label, times in uses.items():
+        members.update(dict.fromkeys(parts[label], times))
+    spelling = join_spellings(members, doubts)
+    return {label: frozenset(spelling[part] for part in parts[label]) for label in uses}
+
+
+def _write_page(path: Path, title: str, report: Report, remarks: list[str]) -> None:
+    # Imported here, as only this option needs Django's templates.
+    from django.conf import settings
+
+    from annotation.web import report_files
+    from annotation.web.report import Subject
+
+    if not settings.configured:  # the site's own settings would make a data folder
+        settings.configure(USE_I18N=False)
+    path.write_bytes(report_files.render(Subject(title, report, remarks=remarks), "html", ASSETS))

@@ -1,0 +1,105 @@
+"""The agreement report for a terminal."""
+
+import shutil
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import click
+
+from annotation.stats import paper, summaries
+from annotation.stats.estimate import Estimate
+from annotation.stats.report import Report
+from annotation.stats.summaries import Named
+from annotation.stats.wording import count, decimal
+from goldsmith.commands.judgment_files import printable
+
+MOST_ROWS, LONGEST_NAME, WIDEST, SCALE = 10, 36, 88, 50
+COLOURS = {"met": "green", "likely": "green", "unclear": "yellow", "missed": "red"}
+
+
+def lines(report: Report) -> Iterator[str]:
+    colour = COLOURS.get(report.verdict.state)
+    yield click.style(_wrap(report.verdict.sentence), fg=colour, bold=True)
+    yield from _picture(report.headline, report.target)
+    yield ""
+    yield _wrap(
+        f"{count(report.annotators, 'annotator')} gave {count(report.judgments, 'judgment')} on "
+        f"{count(report.items, 'item')}."
+    )
+    if report.plan.more_items != 0:
+        yield _wrap(report.plan.sentence)
+    yield from map(_wrap, report.notes)
+    if report.coefficients["percent_agreement"].value is None:
+        return
+
+    yield from _opening("What to fix", summaries.on_findings(report))
+    for number, finding in enumerate(report.findings, 1):
+        yield _wrap(finding.sentence, f"  {number}. ")
+    if report.confusion:
+        yield _wrap(summaries.on_mixups(summaries.mixups(report.confusion)))
+
+    yield from _opening("Every coefficient", summaries.on_coefficients(report))
+    yield from _table("value", paper.named_coefficients(report))
+
+    if labels := [(row.label, row.alpha) for row in report.labels]:
+        yield from _opening("Label by label", summaries.on_alphas(labels))
+        if len(labels) > MOST_ROWS:
+            labels.sort(key=lambda row: summaries.weakness(row[1]))
+        yield from _table("alpha", labels)
+
+    people = [(row.name, row.kappa) for row in summaries.weakest_annotators(report)]
+    yield from _opening("Each annotator against the others", summaries.on_annotators(report))
+    yield from _table("kappa", people)
+    yield ""
+    yield _wrap(summaries.on_pairs(report))
+
+
+def _wrap(text: str, bullet: str = "") -> str:
+    width = max(min(shutil.get_terminal_size().columns, WIDEST), 40)
+    indent = " " * len(bullet)
+    return textwrap.fill(printable(text), width, initial_indent=bullet, subsequent_indent=indent)
+
+
+def _opening(title: str, sentence: str) -> list[str]:
+    return ["", click.style(title, bold=True), _wrap(sentence)]
+
+
+def _picture(alpha: Estimate, target: float) -> list[str]:
+    """Such as `0 ------[===o===]--|---- 1`."""
+    if alpha.value is None or alpha.low is None or alpha.high is None or alpha.value < 0:
+        return []
+    low, value, high, goal = (
+        round(max(each, 0) * SCALE) for each in (alpha.low, alpha.value, alpha.high, target)
+    )
+    marks = ["=" if low <= place <= high else "-" for place in range(SCALE + 1)]
+    marks[low], marks[high], marks[goal], marks[value] = "[", "]", "|", "o"
+    return ["", f"  0 {''.join(marks)} 1", f"    {' ' * goal}^ target"]
+
+
+def _table(head: str, rows: Sequence[Named]) -> Iterator[str]:
+    shown = [(_short(name), estimate) for name, estimate in rows[:MOST_ROWS]]
+    room = max(_width(name) for name, _ in shown)
+    yield ""
+    yield click.style(f"  {'':{room}}  {head:>6}  {'95% interval':>14}  {'items':>9}", dim=True)
+    for name, each in shown:
+        start = f"  {name}{' ' * (room - _width(name))}  "
+        if each.value is None:
+            yield f"{start}undefined: {each.reason}"
+            continue
+        span = "too few items"
+        if each.low is not None and each.high is not None:
+            span = f"{decimal(each.low)} to {decimal(each.high)}"
+        yield f"{start}{decimal(each.value):>6}  {span:>14}  {each.n:>9,}"
+    if len(rows) > MOST_ROWS:
+        yield f"  The weakest are shown; --html and --json have {len(rows) - MOST_ROWS:,} more."
+
+
+def _short(name: str) -> str:
+    return printable(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…")
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two and an accent none."""
+    letters = (c for c in text if not unicodedata.combining(c))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in letters)
