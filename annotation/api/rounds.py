@@ -9,7 +9,7 @@ from annotation.api.items import ItemFilter
 from annotation.api.shapes import JobOut, Shape, ShownItem, share, text, whole
 from annotation.errors import Invalid
 from annotation.models import Job, Round
-from annotation.workflow.annotate import progress, rounds
+from annotation.workflow.annotate import progress, rounds, tiebreaks
 from annotation.workflow.define.items import Selection
 
 MAX_OVERLAP = 1000
@@ -18,6 +18,9 @@ MAX_OVERLAP = 1000
 class Plan(Shape):
     overlap = whole(1, MAX_OVERLAP, required=False)
     overlap_share = share(required=False, help_text="The other items get one answer.")
+    max_overlap = whole(
+        1, MAX_OVERLAP, required=False, allow_null=True, help_text="Tie-breaks go up to this."
+    )
     quota = whole(required=False, allow_null=True, help_text="Most items per person.")
 
 
@@ -47,6 +50,7 @@ class RoundOut(s.ModelSerializer[Round]):
         model = Round
         fields = [
             *("number", "kind", "further", "state", "ready", "overlap", "overlap_share", "quota"),
+            "max_overlap",
             *("guideline_version", "skip_pilot_reason", "decision", "decision_reason", "job"),
         ]
 
@@ -59,7 +63,15 @@ class PersonOut(Shape):
     last_answer = s.DateTimeField(allow_null=True)
 
 
+class SavingsOut(Shape):
+    items = s.IntegerField(help_text="Finished items that were to get the full overlap.")
+    saved = s.IntegerField(help_text="Answers fewer than asking `max_overlap` people on each.")
+    tiebreaks = s.IntegerField()
+    waiting = s.IntegerField(help_text="Items that wait for a tie-break.")
+
+
 class ProgressOut(Shape):
+    adaptive = SavingsOut(allow_null=True)
     items = s.IntegerField()
     finished_items = s.IntegerField()
     planned = s.IntegerField()
@@ -78,12 +90,16 @@ class RoundDetail(RoundOut):
     def get_progress(self, round: Round) -> Any:
         done = progress.of_round(round)
         forecast = progress.forecast(round, done)
-        extra = {"estimated_finish": forecast and forecast.finish}
+        extra = {
+            "estimated_finish": forecast and forecast.finish,
+            "adaptive": tiebreaks.savings(round),
+        }
         return ProgressOut(vars(done) | extra | {"people": progress.by_person(round)}).data
 
 
 class StuckOut(Shape):
     item = ShownItem()
+    tiebreak = s.BooleanField(source="ripe", help_text="It lacks only a tie-break.")
     planned = s.IntegerField()
     answered = s.IntegerField()
 
@@ -112,6 +128,8 @@ def start(call: Call) -> Any:
     if data.pop("kind") == Round.Kind.PILOT:
         if size is None:
             raise Invalid("size", "Say how many items the pilot should have.")
+        if data.get("max_overlap"):
+            raise Invalid("max_overlap", tiebreaks.NOT_IN_PILOTS)
         plan = {name: data[name] for name in ("overlap", "people") if name in data}
         return _with_job(*rounds.open_pilot(call.actor, size, **plan))
     if "overlap" not in data:

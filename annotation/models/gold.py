@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from annotation.models.items import Item
 from annotation.models.projects import Annotator, Project
@@ -12,13 +13,21 @@ class Gold(models.Model):
         SINGLE = "single", "one answer"
         UNANIMOUS = "unanimous", "all agreed"
         CONSENSUS = "consensus", "by consensus"
+        WEIGHTED = "weighted", "by weighted consensus"
         ADJUDICATED = "adjudicated", "adjudicated"
+
+    class Departure(models.TextChoices):
+        """How a weighted consensus differs from a plain vote."""
+
+        OVERRULED = "overruled", "overrules the majority"
+        NO_MAJORITY = "no-majority", "no label has a majority"
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="gold", db_index=False)
     question = models.ForeignKey(Question, models.CASCADE, related_name="gold")
     value = models.JSONField()
     label_ids = models.TextField(blank=True)  # those in `value`, so that a query can find them
     method = models.CharField(max_length=16, choices=Method)
+    departure = models.CharField(max_length=16, choices=Departure, blank=True, db_default="")
     votes = models.PositiveIntegerField()
 
     class Meta:
@@ -35,6 +44,27 @@ class Dispute(models.Model):
         constraints = [models.UniqueConstraint(fields=["item", "question"], name="one_dispute")]
 
 
+class Weighing(models.Model):
+    """What the latest weighted consensus made of an item on which people differ."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="weighings", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="weighings")
+    value = models.JSONField(null=True)  # null: a tie
+    basis = models.CharField(max_length=16)  # a digest of the votes; it holds only while they do
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "question"], name="one_weighing")]
+
+
+class Ambiguity(models.Model):
+    """Marks an excluded item as one that a reviewer found to have no right answer."""
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="ambiguity")
+    note = models.TextField(blank=True)
+    reviewer = models.ForeignKey(Annotator, models.RESTRICT, related_name="ambiguities")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Adjudication(models.Model):
     """A reviewer's ruling. A later one takes its place, and it stays on record."""
 
@@ -44,7 +74,8 @@ class Adjudication(models.Model):
     note = models.TextField(blank=True)
     reviewer = models.ForeignKey(Annotator, models.RESTRICT, related_name="adjudications")
     stands = models.BooleanField(default=True)
-    created_at = models.DateTimeField(auto_now_add=True)
+    replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)  # the same for those made together
 
     class Meta:
         constraints = [

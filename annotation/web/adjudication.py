@@ -1,38 +1,90 @@
-"""Step 5: the screen on which disputes are settled."""
+"""Step 5: the screen on which disputes are settled, and the lists behind it."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest
 
 from annotation.access import Can
 from annotation.kinds import kind_of
-from annotation.models import Annotator, Project
+from annotation.models import Ambiguity, Annotator, Project, Round
 from annotation.web import sheets
-from annotation.web.pages import Context, project_page
+from annotation.web.pages import Context, choice, paged, project_page
 from annotation.workflow import specs
 from annotation.workflow.define.items import access_item
 from annotation.workflow.release.exports import shown_fields
-from annotation.workflow.review import adjudication
+from annotation.workflow.review import adjudication, decisions, disputes
 
 
 @project_page(Can.ADJUDICATE, "agreement/adjudicate.html", "adjudicate")
 def screen(request: HttpRequest, actor: Annotator, item: int = 0) -> Context:
     """One item, or else the first dispute after the key in `?after=`, wrapping round."""
-    project = actor.project
-    after = request.GET.get("after", "")
-    last = int(after) if after.isdecimal() and len(after) < 19 else 0
-    waiting = adjudication.disputed(project)
+    project, last = actor.project, key_in(request, "after")
+    wanted, context = _filter(request, project)
+    waiting = disputes.waiting(project, wanted)
     if item:
         access_item(project, pk=item)
     key = item or ((found := waiting.filter(pk__gt=last).first() or waiting.first()) and found.pk)
-    context = {"left": waiting.count(), "previous": last and access_item(project, pk=last)}
+    decision = decisions.latest(actor) if last or item else None
+    context |= {
+        "left": waiting.count(),
+        "previous": last and access_item(project, pk=last),
+        "decision": decision,
+        "was_exclusion": isinstance(decision, Ambiguity),
+    }
     if not key:
         return context
     case = adjudication.case(project, key)
-    return context | {"item": case, "config": _config(project, case)}
+    return context | {"item": case, "config": _config(project, case, wanted)}
 
 
-def _config(project: Project, item: Any) -> dict[str, Any]:
+@project_page(Can.REVIEW, "agreement/disputes.html", "adjudicate")
+def open_list(request: HttpRequest, actor: Annotator) -> Context:
+    wanted, context = _filter(request, actor.project)
+    waiting = adjudication.with_evidence(disputes.waiting(actor.project, wanted))
+    return context | {"page": paged(request, waiting)}
+
+
+@project_page(Can.REVIEW, "agreement/rulings.html", "adjudicate")
+def rulings(request: HttpRequest, actor: Annotator) -> Context:
+    wanted, context = _filter(request, actor.project)
+    return context | {"page": paged(request, disputes.decided(actor.project, wanted))}
+
+
+def key_in(request: HttpRequest, name: str) -> int:
+    given = request.GET.get(name, "")
+    return int(given) if given.isdecimal() and len(given) < 19 else 0
+
+
+def _filter(request: HttpRequest, project: Project) -> tuple[disputes.Filter, Context]:
+    """The filter in the query string, with what its form and the links that keep it need."""
+    questions = specs.with_gold(project)
+    question = choice(request, "question", [each.name for each in questions])
+    labelled = [each for each in questions if each.labels and question in ("", each.name)]
+    people = list(project.annotators.values_list("name", flat=True))
+    rounds = list(project.rounds.exclude(decision=Round.Decision.REVISE))
+    number = choice(request, "round", [str(each.number) for each in rounds])
+    wanted = disputes.Filter(
+        question=question,
+        label=choice(request, "label", {label.id for each in labelled for label in each.labels}),
+        annotator=choice(request, "annotator", people),
+        round=int(number) if number else None,
+        flagged=bool(request.GET.get("flagged")),
+        search=request.GET.get("search", "").replace("\0", "").strip()[:200],
+    )
+    return wanted, {
+        "filter": wanted,
+        "kept": urlencode({name: value for name, value in vars(wanted).items() if value}),
+        "options": {
+            "questions": questions,
+            "labelled": labelled,
+            "people": people,
+            "rounds": rounds,
+        },
+    }
+
+
+def _config(project: Project, item: Any, wanted: disputes.Filter) -> dict[str, Any]:
     questions = specs.with_gold(project)
     settled = {gold.question_id: gold.value for gold in item.gold.all()}
     disputed = {dispute.question_id for dispute in item.disputes.all()}
@@ -44,17 +96,21 @@ def _config(project: Project, item: Any) -> dict[str, Any]:
         votes[question.name] = [
             {
                 "annotator": vote.annotator.name,
+                "tiebreak": vote.tiebreak,
                 "pieces": [vars(piece) for piece in kind.show(value, question, item.passage)],
             }
             for vote, value in zip(given, values, strict=True)
         ]
         if question.id in disputed and values:
             start[question.id] = kind.starting_point(values, question, item.passage)
+    names = [question.name for question in questions if question.id in disputed]
     return {
         "questions": sheets.for_widgets(questions),
         "item": shown_fields(item),
         "answers": specs.export(questions, {k: v for k, v in start.items() if v is not None}),
         "gold": specs.export(questions, settled),
-        "disputed": [question.name for question in questions if question.id in disputed],
+        "disputed": names,
+        "start": wanted.question or next(iter(names), None),
         "votes": votes,
+        "rulings": [ruling.pk for ruling in item.rulings],
     }

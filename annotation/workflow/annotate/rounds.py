@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Value
+from django.db.models import Exists, F, OuterRef, Q, Value
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
@@ -24,7 +24,7 @@ from annotation.models import (
     Split,
     Standing,
 )
-from annotation.workflow.annotate import leases
+from annotation.workflow.annotate import leases, tiebreaks
 from annotation.workflow.define import items
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting, key_batches, locked, record
@@ -152,7 +152,10 @@ def _open(
     )
     round.people.set(team)
     _check_people(round)
-    record(actor, f"opened {round.title.lower()} with overlap {round.overlap}")
+    tiebreaks.check_plan(round)
+    tiebreaks.check_rule(round)
+    cap = f", and tie-breaks up to {round.max_overlap}" if round.max_overlap else ""
+    record(actor, f"opened {round.title.lower()} with overlap {round.overlap}{cap}")
     title = f"Preparing round {round.number}"
     return round, jobs.enqueue(
         actor, "fill_round", title, lane="data", round=round.number, items=chosen
@@ -179,7 +182,7 @@ def decide(actor: Annotator, number: int, decision: str, reason: str = "") -> Ro
 
 
 def update(actor: Annotator, number: int, **changes: Any) -> tuple[Round, Job | None]:
-    """Change `state`, `overlap`, `overlap_share` or `quota`."""
+    """Change `state`, `overlap`, `overlap_share`, `max_overlap` or `quota`."""
     with acting(actor, Can.MANAGE) as project:
         round = access_round(project, number)
         changes = {name: value for name, value in changes.items() if getattr(round, name) != value}
@@ -193,21 +196,29 @@ def update(actor: Annotator, number: int, **changes: Any) -> tuple[Round, Job | 
                 raise Conflict("A pilot ends with its decision: go or revise.")
             _close(round)
         _check_people(round)
-        round.save()
-        if not changes.keys() & {"overlap", "overlap_share"}:
-            return round, None
-        title = f"Changing the overlap of round {number}"
-        return round, jobs.enqueue(actor, "replan_round", title, lane="data", round=number)
+        tiebreaks.check_plan(round)
+        round.save(update_fields=changes)
+        job = None
+        if changes.keys() & {"overlap", "overlap_share"}:
+            title = f"Changing the overlap of round {number}"
+            job = jobs.enqueue(actor, "replan_round", title, lane="data", round=number)
+        if "max_overlap" in changes:
+            tiebreaks.check_rule(round)
+            job = gold.settle_later(actor) or job
+        return round, job
 
 
 def _close(round: Round) -> None:
     round.state, round.closed_at = Round.State.CLOSED, timezone.now()
     round.save()
     leases.take_back(Assignment.objects.filter(entry__round=round, expires_at__isnull=False))
+    gold.settle(round.project, tiebreaks.end(round))
     if round.further:  # what it did not finish goes back to the round that it was taken from
         left = round.entries.unfinished().values("item")
         taken = Entry.objects.filter(item__in=left, round__number__lt=round.number, withdrawn=True)
-        started = list(taken.filter(ticket__isnull=False).values_list("item", flat=True))
+        earlier = Entry.objects.filter(item__in=left, round__number__lt=round.number)
+        begun = earlier.filter(Q(ticket__isnull=False) | Q(answered__gte=F("planned")))
+        started = list(begun.values_list("item", flat=True).distinct())
         leases.put_back(taken)
         gold.settle(round.project, started)
 
@@ -222,7 +233,7 @@ def replan(attempt: jobs.Run) -> jobs.Result:
             attempt.report((done := done + len(keys)) / total)
             batch = Entry.objects.filter(pk__in=keys, cut_short=False).not_overtaken()
             if round.further:  # a finished item has already replaced its earlier answers
-                batch = batch.unfinished().filter(withdrawn=False)
+                batch = batch.unfinished().filter(withdrawn=False, extra=0)
             batch = Entry.objects.filter(pk__in=list(batch.values_list("pk", flat=True)))
             leases.take_back(Assignment.objects.filter(entry__in=batch))
             for share, wanted in (
@@ -230,6 +241,7 @@ def replan(attempt: jobs.Run) -> jobs.Result:
                 (batch.filter(draw__gte=round.overlap_share), 1),
             ):
                 planned = Greatest(Value(wanted) - F("prior"), F("answered"))
+                share.update(extra=0)  # settling opens the tie-breaks that the new plan calls for
                 share.filter(withdrawn=True).update(planned=planned)
                 share.filter(withdrawn=False).update(planned=planned, free=planned - F("answered"))
             gold.settle_entries(project, batch.filter(ticket__isnull=False))

@@ -7,7 +7,17 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation.access import Can
 from annotation.errors import NotFound
-from annotation.models import Annotation, Annotator, Dispute, Flag, Gold, Item, Project, Split
+from annotation.models import (
+    Ambiguity,
+    Annotation,
+    Annotator,
+    Dispute,
+    Flag,
+    Gold,
+    Item,
+    Project,
+    Split,
+)
 from annotation.models.items import ItemQuerySet
 from annotation.workflow.annotate import leases
 from annotation.workflow.review import gold
@@ -19,9 +29,15 @@ STATUSES = {
     "labeled": Q(_has_answers),
     "gold": Q(Exists(Gold.objects.filter(item=OuterRef("pk")))),
     "disputed": Q(Exists(Dispute.objects.filter(item=OuterRef("pk")))),
+    **{
+        departure: Q(Exists(Gold.objects.filter(item=OuterRef("pk"), departure=departure)))
+        for departure in Gold.Departure.values
+    },
     "flagged": Q(Exists(Flag.objects.filter(item=OuterRef("pk")))),
     "quoted": Q(quoted=True),
+    "reference": Q(reserved=True),
     "excluded": Q(excluded=True),
+    "ambiguous": Q(ambiguity__isnull=False),
 }
 
 
@@ -72,11 +88,19 @@ def set_excluded(actor: Annotator, uid: str, excluded: bool, reason: str = "") -
     """An excluded item keeps its answers, but is not served, counted, trained on or released."""
     with acting(actor, Can.MANAGE) as project:
         item = access_item(project, uid=uid)
-        if item.excluded != excluded:
-            item.excluded = excluded
-            item.save(update_fields=["excluded"])
-            leases.follow_item(item)
-            gold.settle(project, [item.pk])
-            event = "excluded the item" if excluded else "brought the item back"
-            record(actor, f"{event}: {reason}" if reason else event, item)
+        apply_exclusion(actor, item, excluded, reason)
         return item
+
+
+def apply_exclusion(actor: Annotator, item: Item, excluded: bool, reason: str = "") -> None:
+    """The caller has checked the permission and holds the project's lock."""
+    if item.excluded == excluded:
+        return
+    item.excluded, item.replaced = excluded, False
+    item.save(update_fields=["excluded", "replaced"])
+    if not excluded:
+        Ambiguity.objects.filter(item=item).delete()
+    leases.follow_item(item)
+    gold.settle(actor.project, [item.pk])
+    event = "excluded the item" if excluded else "brought the item back"
+    record(actor, f"{event}: {reason}" if reason else event, item)

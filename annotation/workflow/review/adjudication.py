@@ -1,13 +1,26 @@
 """Disputes, and the rulings that settle them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
+from django.utils import timezone
 
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
-from annotation.models import Annotation, Annotator, Dispute, Flag, Item, Project, Standing
+from annotation.models import (
+    Adjudication,
+    Ambiguity,
+    Annotation,
+    Annotator,
+    Dispute,
+    Flag,
+    Item,
+    Project,
+    Standing,
+)
 from annotation.workflow import specs
+from annotation.workflow.define import tokens
 from annotation.workflow.define.items import access_item
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting, record
@@ -19,18 +32,22 @@ def disputed(project: Project) -> QuerySet[Item]:
 
 
 def with_evidence(items: QuerySet[Item]) -> QuerySet[Item]:
-    """Adds `votes`, the answers that count, and loads gold, disputes and flags."""
+    """Adds the `votes` that count and `rulings` that stand, and loads gold, disputes and flags."""
+    rulings = Adjudication.objects.filter(stands=True).select_related("reviewer")
     votes = Annotation.objects.filter(standing=Standing.COUNTED).select_related("annotator")
     return items.prefetch_related(
         "gold",
         "disputes",
         Prefetch("annotations", votes.order_by("annotator__name"), to_attr="votes"),
         Prefetch("flags", Flag.objects.select_related("annotator")),
+        Prefetch("adjudications", rulings.order_by("pk"), to_attr="rulings"),
     )
 
 
 def case(project: Project, item: int) -> Item:
-    return with_evidence(Item.objects.of(project)).get(pk=item)
+    found = with_evidence(Item.objects.of(project)).get(pk=item)
+    tokens.ensure(project, [found])
+    return found
 
 
 def adjudicate(
@@ -39,40 +56,77 @@ def adjudicate(
     answers: dict[str, Any],
     note: str = "",
     if_disputed: bool = False,
+    if_rulings: Sequence[int] | None = None,
 ) -> Item:
     """Rule on some of an item's questions.
 
-    With `if_disputed`, a ruling is refused once someone else has settled the item.
+    With `if_disputed`, a ruling is refused once someone else has settled the item, and with
+    `if_rulings` once someone else has made a ruling that is not among those.
     """
     with acting(actor, Can.ADJUDICATE) as project:
-        row = _item(project, item)
+        row = named_item(project, item)
         questions = specs.with_gold(project)
         rulings = specs.parse_some(questions, answers, row.passage)
         if not rulings:
             raise Invalid("answers", "Give the right answer to at least one question.")
-        if row.excluded:
-            raise Conflict("This item is excluded. Bring it back first.")
+        check_open(actor, row, if_rulings)
         if if_disputed and not row.disputes.exists():
             last = row.adjudications.filter(stands=True).order_by("pk").last()
             if last is None or last.reviewer != actor:
-                who = last.reviewer.name if last else "A changed answer"
+                who = last.reviewer.name if last else "A changed answer or a new consensus"
                 raise Conflict(f"{who} has just settled this item, so your ruling was not taken.")
-        for question_id, value in rulings.items():
-            question = specs.find(questions, question_id)
-            if value is None and question.required:
+        for question in questions:
+            if question.required and question.id in rulings and rulings[question.id] is None:
                 raise Invalid("answers", f"“{question.name}” needs an answer.")
-            standing = row.adjudications.filter(question=question_id, stands=True)
-            if not any((r.value, r.note, r.reviewer) == (value, note, actor) for r in standing):
-                standing.update(stands=False)
-                row.adjudications.create(
-                    question_id=question_id, value=value, note=note, reviewer=actor
-                )
-        gold.settle(project, [row.pk])
+        rule(actor, row, rulings, note)
         settled = gold.by_item(row.gold.all())[row.pk]
         for question in questions:
             if rulings.get(question.id) is not None and question.id not in settled:
                 raise Invalid("answers", f"“{question.name}” is not asked after these answers.")
         return row
+
+
+def check_open(actor: Annotator, item: Item, seen: Sequence[int] | None) -> None:
+    """Refuse a decision on an excluded item, or one that would bury a ruling unseen."""
+    if item.excluded:
+        if found := Ambiguity.objects.filter(item=item).first():
+            raise Conflict(
+                f"{found.reviewer.name} has excluded this item as ambiguous. Bring it back first."
+            )
+        raise Conflict("This item is excluded. Bring it back first.")
+    if seen is not None:
+        others = item.adjudications.filter(stands=True).exclude(reviewer=actor)
+        if unseen := others.exclude(pk__in=seen).first():
+            who = unseen.reviewer.name
+            raise Conflict(f"{who} has just ruled on this item, so your decision was not taken.")
+
+
+def rule(actor: Annotator, item: Item, rulings: specs.Answers, note: str) -> None:
+    """Store parsed rulings. The caller has checked the permission and holds the project's lock."""
+    now = timezone.now()
+    for question, value in rulings.items():
+        standing = item.adjudications.filter(question=question, stands=True)
+        old = standing.first()
+        if old is None or (old.value, old.note, old.reviewer) != (value, note, actor):
+            standing.update(stands=False)
+            item.adjudications.create(
+                question_id=question,
+                value=value,
+                note=note,
+                reviewer=actor,
+                replaces=old,
+                created_at=now,
+            )
+    gold.settle(actor.project, [item.pk])
+
+
+def take_back(actor: Annotator, item: Item, rulings: Sequence[Adjudication]) -> None:
+    """End these rulings and revive those that they replaced. The caller holds the lock."""
+    item.adjudications.filter(pk__in=[each.pk for each in rulings]).update(stands=False)
+    replaced = [each.replaces_id for each in rulings if each.replaces_id]
+    item.adjudications.filter(pk__in=replaced).update(stands=True)
+    gold.settle(actor.project, [item.pk])
+    record(actor, "undid their ruling", item)
 
 
 def undo(actor: Annotator, item: str) -> Item:
@@ -85,7 +139,7 @@ def undo(actor: Annotator, item: str) -> Item:
         return row
 
 
-def _item(project: Project, uid: str) -> Item:
+def named_item(project: Project, uid: str) -> Item:
     try:
         return access_item(project, uid=uid)
     except NotFound as error:

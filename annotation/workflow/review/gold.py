@@ -1,8 +1,9 @@
 """Gold and disputes follow from answers and adjudications. This module alone writes them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
@@ -20,9 +21,10 @@ from annotation.models import (
     Project,
     Round,
     Standing,
+    Weighing,
 )
 from annotation.workflow import specs
-from annotation.workflow.annotate import leases
+from annotation.workflow.annotate import leases, tiebreaks
 from annotation.workflow.transactions import batched, key_batches, locked
 
 SETTLE_BATCH = 200
@@ -33,17 +35,22 @@ class Evidence:
     """All that bears on one item's gold."""
 
     item: Item
-    complete: bool = False  # it has the answers that its latest round planned
-    votes: list[specs.Answers] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)  # the earliest round first
+    complete: bool = False  # it has the answers that its latest round planned, tie-breaks aside
+    votes: dict[int, specs.Answers] = field(default_factory=dict)  # by annotator
     rulings: specs.Answers = field(default_factory=dict)
+    weighings: dict[str, Weighing] = field(default_factory=dict)  # by question
 
 
 def settle(project: Project, items: Sequence[int]) -> None:
     """Recompute gold and disputes for these item keys. The caller holds the project's lock."""
     questions = specs.with_gold(project)
-    unanimous = project.consensus == Project.Consensus.UNANIMOUS
     for keys in batched(items):
-        outcomes = [row for e in _evidence(keys) for row in _outcomes(e, questions, unanimous)]
+        outcomes = [
+            row
+            for evidence in _evidence(keys, project.consensus)
+            for row in _resolve(evidence, questions, project.consensus)
+        ]
         Gold.objects.filter(item__in=keys).delete()
         Dispute.objects.filter(item__in=keys).delete()
         Gold.objects.bulk_create(row for row in outcomes if isinstance(row, Gold))
@@ -51,18 +58,22 @@ def settle(project: Project, items: Sequence[int]) -> None:
         Project.objects.filter(pk=project.pk).update(gold_changes=F("gold_changes") + 1)
 
 
-def _evidence(keys: Sequence[int]) -> list[Evidence]:
+def _evidence(keys: Sequence[int], rule: str) -> list[Evidence]:
     found = {item.pk: Evidence(item) for item in Item.objects.filter(pk__in=keys, excluded=False)}
     entries = Entry.objects.filter(item__in=found).select_related("round")
     for entry in entries.order_by("round__number"):
+        found[entry.item_id].entries.append(entry)
         if _decides(entry):
-            found[entry.item_id].complete = entry.complete
+            found[entry.item_id].complete = entry.ripe
     counted = Annotation.objects.filter(item__in=found, standing=Standing.COUNTED)
-    for key, answers in counted.order_by("pk").values_list("item", "answers"):
-        found[key].votes.append(answers)
+    for key, who, answers in counted.order_by("pk").values_list("item", "annotator", "answers"):
+        found[key].votes[who] = answers
     standing = Adjudication.objects.filter(item__in=found, stands=True)
     for key, question, value in standing.values_list("item", "question", "value"):
         found[key].rulings[question] = value
+    if rule == Project.Consensus.WEIGHTED:
+        for weighing in Weighing.objects.filter(item__in=found):
+            found[weighing.item_id].weighings[weighing.question_id] = weighing
     return list(found.values())
 
 
@@ -71,11 +82,51 @@ def _decides(entry: Entry) -> bool:
     if entry.round.is_pilot:
         return entry.round.decision == Round.Decision.GO
     # Until a further round has finished with an item, the earlier gold stands.
-    return entry.complete or not (entry.round.further or entry.withdrawn)
+    return entry.ripe or not (entry.round.further or entry.withdrawn)
+
+
+def _resolve(
+    evidence: Evidence, questions: Sequence[QuestionSpec], rule: str
+) -> list[Gold | Dispute]:
+    """The item's gold and disputes. While it may get a tie-break, it gets that for a dispute.
+
+    The plain vote decides on tie-breaks under the weighted rule too: one more answer is better
+    evidence than a weight.
+    """
+    unanimous = rule == Project.Consensus.UNANIMOUS
+    by_vote = list(_outcomes(evidence, questions, unanimous, {}))
+    answered = {question for vote in evidence.votes.values() for question in vote}
+    split = any(isinstance(row, Dispute) and row.question_id in answered for row in by_vote)
+    breaking = _tiebreaker(evidence.entries) if split and not unanimous else None
+    for entry in evidence.entries:
+        tiebreaks.steer(entry, wanted=entry is breaking)
+    if breaking:
+        return [row for row in by_vote if isinstance(row, Gold)]
+    if evidence.weighings:
+        return list(_outcomes(evidence, questions, unanimous, evidence.weighings))
+    return by_vote
+
+
+def _tiebreaker(entries: Sequence[Entry]) -> Entry | None:
+    """The entry that could take a tie-break: none while a later round is working on the item."""
+    for entry in reversed(entries):
+        if _decides(entry):
+            return entry if tiebreaks.has_room(entry) else None
+        if not entry.round.is_closed:
+            break
+    return None
+
+
+def basis(votes: Iterable[tuple[int, Stored]]) -> str:
+    """A digest of who gave which `current` answer to one question."""
+    return blake2b(repr(sorted(votes)).encode(), digest_size=8).hexdigest()
 
 
 def _outcomes(
-    evidence: Evidence, questions: Sequence[QuestionSpec], unanimous: bool
+    evidence: Evidence,
+    questions: Sequence[QuestionSpec],
+    unanimous: bool,
+    weighings: dict[str, Weighing],
 ) -> Iterator[Gold | Dispute]:
     settled: specs.Answers = {}
     for question in questions:
@@ -83,12 +134,14 @@ def _outcomes(
         if not specs.is_asked(question, questions, settled):
             continue
         kind = kind_of(question)
-        values = [
-            kind.current(vote[question.id], question)
-            for vote in evidence.votes
+        ballots = {
+            who: kind.current(vote[question.id], question)
+            for who, vote in evidence.votes.items()
             if question.id in vote
-        ]
+        }
+        values = list(ballots.values())
         value: Stored = None
+        departure = ""
         if question.id in evidence.rulings:
             method = Gold.Method.ADJUDICATED
             if (ruling := evidence.rulings[question.id]) is not None:
@@ -98,12 +151,18 @@ def _outcomes(
         elif values:
             method = _method(values)
             consensus = kind.settle(values, question, evidence.item.passage, unanimous=unanimous)
-            if consensus:
-                value = consensus.value
-            else:
+            value = consensus.value if consensus else None
+            weighing = weighings.get(question.id)
+            if weighing and weighing.basis == basis(ballots.items()):
+                if weighing.value != value:
+                    departure = (
+                        Gold.Departure.OVERRULED if consensus else Gold.Departure.NO_MAJORITY
+                    )
+                value, method = weighing.value, Gold.Method.WEIGHTED
+            if value is None:
                 yield Dispute(item=evidence.item, question_id=question.id)
         elif question.required and not any(
-            specs.is_asked(question, questions, vote) for vote in evidence.votes
+            specs.is_asked(question, questions, vote) for vote in evidence.votes.values()
         ):
             # No answer led here. A question added after the round is simply missing instead.
             yield Dispute(item=evidence.item, question_id=question.id)
@@ -115,6 +174,7 @@ def _outcomes(
                 value=value,
                 label_ids=" ".join(sorted(kind.label_ids(value, question))),
                 method=method,
+                departure=departure,
                 votes=len(values),
             )
 

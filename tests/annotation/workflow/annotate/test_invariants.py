@@ -64,6 +64,9 @@ class Game:
         plan = {"overlap": self.pick(1, 2, 3), "overlap_share": self.pick(0.5, 1)}
         rounds.update(self.lead, self.round(), **plan)
 
+    def cap(self):
+        rounds.update(self.lead, self.round(), overlap=2, max_overlap=self.pick(3, 3, 4, None))
+
     def steer(self):
         rounds.update(self.lead, self.round(), state=self.pick("open", "paused", "closed"))
 
@@ -102,7 +105,7 @@ class Game:
 WEIGHTS = {
     **{"label": 8, "take": 3, "answer_any": 4, "skip": 2, "expire": 1, "replan": 2, "steer": 2},
     **{"open": 3, "further": 1, "decide": 1, "exclude": 1, "quote": 0.3, "adjudicate": 1},
-    **{"settle": 1, "arrive": 0.3},
+    **{"settle": 1, "arrive": 0.3, "cap": 3},
 }
 
 
@@ -131,6 +134,9 @@ def check(project):
             assert entry.free == held[entry.pk] == 0
         else:
             assert entry.planned == entry.answered + entry.free + held[entry.pk]
+        if entry.ripe and not entry.complete:  # it waits for a tie-break
+            assert entry.planned == entry.answered + 1
+            assert entry.prior + entry.planned <= entry.round.max_overlap
         if not (entry.withdrawn or entry.complete or entry.round.is_closed):
             working[entry.item] += 1
     assert all(n == 1 and not (item.excluded or item.quoted) for item, n in working.items())

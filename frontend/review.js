@@ -1,0 +1,54 @@
+/**
+ * What the adjudication and audit screens share: a sheet in #stage, the form #ruling, and keys.
+ *
+ * A control with data-key is pressed by that key, and #undo by Ctrl+Z. The keys are signs, since
+ * any letter or digit may belong to a label.
+ */
+import { call } from "./api.js";
+import { byId, isTyping } from "./dom.js";
+import { moveOn, showError } from "./forms.js";
+
+/** Post to the form's data-url and go to its data-next. A refusal leaves all as it was typed. */
+export async function send(body) {
+  const form = byId("ruling");
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  try {
+    await call("POST", form.dataset.url, { ...body, note: form.note.value });
+    moveOn(form.dataset.next);
+  } catch (error) {
+    showError(form, error);
+    if (error.status === 409) byId("overtaken").hidden = false;
+    form.ariaBusy = null;
+  }
+}
+
+function press(event, sheet) {
+  if (isTyping(event) || event.repeat) return false;
+  const modified = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+  let control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key);
+  // After an edit, Ctrl+Z is meant for the edit, and must not reach back to another item.
+  if (modified) control = event.key === "z" && !sheet?.touched && byId("undo");
+  if (!control) return false;
+  if (control.matches("input")) control.focus();
+  else control.click();
+  return true;
+}
+
+/** Without a sheet, as at the end of the queue, the keys still work. */
+export function mount(sheet) {
+  const form = byId("ruling");
+  if (sheet) {
+    byId("stage").append(sheet.element);
+    sheet.focus();
+    form.addEventListener("submit", (event) => {
+      if (!event.submitter?.dataset.api) event.preventDefault(), sheet.submit();
+    });
+  }
+  document.addEventListener("keydown", (event) => {
+    if (event.target.closest("[role=search]")) return;
+    if (event.target === form?.note) {
+      if (["Enter", "Escape"].includes(event.key) && !event.isComposing) event.preventDefault(), sheet.focus();
+    } else if (sheet?.key(event) || press(event, sheet)) event.preventDefault();
+  });
+}
