@@ -6,6 +6,7 @@ from rest_framework import serializers as s
 
 from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
+from annotation.api.senses import Lemmas, part_of_speech
 from annotation.api.shapes import Answers, Fields, JobOut, Shape, ShownItem, text
 from annotation.errors import Invalid
 from annotation.formats.reading import FORMATS
@@ -20,6 +21,9 @@ class ImportOptions(Shape):
     encoding = text(40)
     skip_bad_rows = s.BooleanField(required=False)
     drop_duplicates = s.BooleanField(required=False)
+    lemmas = Lemmas()
+    inventory_lemmas = s.BooleanField(required=False, help_text="Find the inventory's lemmas too.")
+    part_of_speech = part_of_speech()
 
     def validate_mapping(self, mapping: Any) -> Any:
         return Fields().run_validation(mapping)
@@ -28,6 +32,8 @@ class ImportOptions(Shape):
 class ImportIn(ImportOptions):
     file = s.FileField(required=False)
     lines = s.CharField(required=False, trim_whitespace=False, help_text="One item a line.")
+    from_items = s.BooleanField(required=False, help_text="Find lemmas in the project's texts.")
+    keep_texts = s.BooleanField(required=False, help_text="Do not exclude those texts afterwards.")
 
 
 class ImportOut(Shape):
@@ -48,6 +54,7 @@ class VoteOut(Shape):
     annotator = s.CharField(source="annotator.name")
     answers = Answers()
     standing = s.CharField()
+    tiebreak = s.BooleanField()
 
 
 class ItemOut(ShownItem):
@@ -57,6 +64,7 @@ class ItemOut(ShownItem):
     excluded = s.BooleanField()
     quoted = s.BooleanField()
     gold = s.DictField()
+    settled = s.DictField(help_text="By question: the gold's `method`, `departure` and `votes`.")
     disputed = s.ListField(child=s.CharField())
     annotations = s.SerializerMethodField()
 
@@ -71,6 +79,12 @@ class ItemOut(ShownItem):
             **super().to_representation(instance),
             **{name: getattr(instance, name) for name in plain},
             "gold": specs.export(questions, {g.question_id: g.value for g in instance.gold.all()}),
+            "settled": {
+                specs.find(questions, g.question_id).name: {
+                    name: getattr(g, name) for name in ("method", "departure", "votes")
+                }
+                for g in instance.gold.all()
+            },
             "disputed": [
                 specs.find(questions, d.question_id).name for d in instance.disputes.all()
             ],
@@ -90,8 +104,12 @@ def import_history(call: Call) -> Any:
 
 @endpoint(Can.MANAGE, takes=ImportIn, gives=JobOut, status=202)
 def start_import(call: Call) -> Job:
-    """Give `file` or `lines`."""
+    """Give `file`, `lines` or `from_items`. With `lemmas`, each occurrence becomes an item."""
     file, lines = call.data.pop("file", None), call.data.pop("lines", None)
+    if call.data.pop("from_items", False):
+        if file or lines:
+            raise Invalid("from_items", "Search the project's texts or new ones, but not both.")
+        return imports.start_from_items(call.actor, **call.data)
     if (file is None) == (lines is None):
         raise Invalid("file", "Choose a file or paste some lines, but not both.")
     if file is None:

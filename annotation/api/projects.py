@@ -7,9 +7,11 @@ from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.questions import QuestionIn, QuestionOut
 from annotation.api.shapes import JobOut, Shape, share, text, whole
+from annotation.formats.tokenizers import TOKENIZERS
 from annotation.models import Annotator, Job, Project
+from annotation.starters import templates
 from annotation.workflow import monitor, overview, specs
-from annotation.workflow.define import projects
+from annotation.workflow.define import projects, setups
 
 
 class ProjectSettings(Shape):
@@ -20,11 +22,24 @@ class ProjectSettings(Shape):
     validation_share = share(required=False)
     test_share = share(required=False)
     lease_minutes = whole(1, 7 * 24 * 60, required=False)
+    tokenizer = s.ChoiceField(list(TOKENIZERS), required=False)
 
 
 class ProjectIn(ProjectSettings):
     slug = s.SlugField(max_length=50, required=False, allow_blank=True)
     questions = QuestionIn(many=True, required=False)
+    template = text(50, help_text="The name of a template to start from.")
+    copy_from = text(50, help_text="The slug of a project that you lead, to copy its set-up.")
+
+
+class TemplateOut(Shape):
+    name = s.CharField()
+    title = s.CharField()
+    summary = s.CharField()
+    needs = s.CharField()
+    tokenizer = s.CharField()
+    questions = s.ListField(child=s.DictField())
+    guidelines = s.CharField()
 
 
 class ProjectOut(ProjectSettings):
@@ -66,7 +81,12 @@ def index(call: Call) -> Any:
 
 @endpoint(takes=ProjectIn, gives=ProjectOut, status=201)
 def create(call: Call) -> Annotator:
-    return projects.create(call.user, **call.data)
+    return setups.create(call.user, **call.data)
+
+
+@endpoint(gives=TemplateOut, listed=True)
+def template_list(call: Call) -> Any:
+    return list(templates().values())
 
 
 @endpoint(Can.LABEL, gives=ProjectOut)

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.http import FileResponse, StreamingHttpResponse
@@ -7,9 +8,12 @@ from rest_framework import serializers as s
 from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.shapes import JobOut, Shape, text
+from annotation.formats.conll import CONTENT_TYPE as CONLL_TYPE
 from annotation.formats.writing import WRITERS
 from annotation.models import Release
-from annotation.workflow.release import exports, releases
+from annotation.workflow.release import conll, exports, releases
+
+CONTENT_TYPES = WRITERS | {conll.EXTENSION: CONLL_TYPE}
 
 
 class ReleaseIn(Shape):
@@ -31,10 +35,17 @@ class ReleaseOut(s.ModelSerializer[Release]):
 @endpoint(Can.EXPORT, file=True)
 def export(call: Call, what: str, extension: str) -> StreamingHttpResponse:
     """`items`, `annotations` or `gold`, as they are now."""
-    chunks = exports.stream(call.actor, what, extension)
-    disposition = content_disposition_header(True, f"{call.project.slug}-{what}.{extension}")
+    if extension == conll.EXTENSION:
+        chunks = conll.stream(call.actor, what)
+    else:
+        chunks = exports.stream(call.actor, what, extension)
+    return attachment(chunks, f"{call.project.slug}-{what}", extension)
+
+
+def attachment(chunks: Iterator[bytes], name: str, extension: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, f"{name}.{extension}")
     return StreamingHttpResponse(
-        chunks, content_type=WRITERS[extension], headers={"Content-Disposition": disposition}
+        chunks, content_type=CONTENT_TYPES[extension], headers={"Content-Disposition": disposition}
     )
 
 

@@ -10,6 +10,7 @@ from annotation import jobs
 from annotation.formats.values import CellError, check_storable
 from annotation.models import Item, Job
 from annotation.workflow import specs
+from annotation.workflow.define import tokens
 from annotation.workflow.release.exports import shown_fields
 
 Shape = s.Serializer[Any]
@@ -85,4 +86,6 @@ class ShownItem(Shape):
     tokens = s.ListField(child=s.ListField(child=s.IntegerField()), allow_null=True)
 
     def to_representation(self, instance: Item) -> dict[str, Any]:
+        if member := self.root.context["call"].member:
+            tokens.ensure(member.project, [instance])
         return shown_fields(instance)

@@ -33,6 +33,7 @@ class Sentence:
     tags: dict[str, Sequence[str | None] | None] = field(default_factory=dict)
     spans: dict[str, Sequence[Span] | None] = field(default_factory=dict)
     id: str | None = None
+    facts: dict[str, str] = field(default_factory=dict)  # further comments, such as the annotator
 
 
 def read_conll(source: TextFile) -> Table:
@@ -205,6 +206,8 @@ def _comments(sentence: Sentence, losses: list[str]) -> Iterator[str]:
         yield f"# columns = token {' '.join(map(_one_word, names))}"
     if sentence.id is not None:
         yield f"# id = {' '.join(sentence.id.split())}"
+    for name, fact in sentence.facts.items():
+        yield f"# {name} = {' '.join(fact.split())}"
     if sentence.text.isprintable():
         yield f"# text = {sentence.text}"
     else:

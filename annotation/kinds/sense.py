@@ -14,6 +14,7 @@ class Sense(Choice):
     title = "Word sense"
     summary = "Pick the sense of a highlighted word."
     min_labels = 0  # the inventory is imported once the question exists
+    has_lemmas = True
     reads_passage = True
 
     def parse(self, given: object, question: QuestionSpec, passage: Passage) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from annotation.formats.conll import Sentence
 from annotation.kinds.base import Kind, Piece, Settled, Vote, carried
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.judgments import Judgments
@@ -31,6 +32,11 @@ class Tokens(Kind):
 
     def export(self, value: Sequence[str | None], question: QuestionSpec) -> list[str | None]:
         return [tag and question.names[tag] for tag in value]
+
+    def add_conll_column(
+        self, sentence: Sentence, value: list[str] | None, question: QuestionSpec
+    ) -> None:
+        sentence.tags[question.name] = None if value is None else self.export(value, question)
 
     def show(self, value: list[str], question: QuestionSpec, passage: Passage) -> list[Piece]:
         """Neighbours with one tag share a piece."""

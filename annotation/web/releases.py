@@ -7,7 +7,7 @@ from annotation.formats.writing import WRITERS
 from annotation.models import Annotator
 from annotation.web.pages import Context, project_page
 from annotation.workflow import overview
-from annotation.workflow.release import exports, releases
+from annotation.workflow.release import conll, exports, releases
 
 
 @project_page(Can.EXPORT, "release/releases.html", "release")
@@ -18,5 +18,5 @@ def index(request: HttpRequest, actor: Annotator) -> Context:
         "next_version": releases.next_version(project),
         "facts": overview.Facts(project),
         "tables": exports.TABLES,
-        "extensions": WRITERS,
+        "extensions": [*WRITERS, conll.EXTENSION] if conll.columns(project) else WRITERS,
     }

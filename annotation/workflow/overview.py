@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from annotation.kinds import kind_of
 from annotation.models import Gold, Item, Project, Round
 from annotation.stats.wording import count
 from annotation.workflow import specs
@@ -35,6 +36,9 @@ class Facts:
     def __init__(self, project: Project) -> None:
         rounds = list(project.rounds.all())
         self.questions = len(specs.questions(project))
+        self.lacks_senses = any(
+            kind_of(each).has_lemmas and not each.offered for each in specs.questions(project)
+        )
         self.items = Item.objects.of(project).filter(excluded=False).count()
         self.people = team.members(project).count()
         self.guideline = project.guideline_version
@@ -111,7 +115,9 @@ def _release(facts: Facts) -> Step:
 
 def _advice(facts: Facts) -> Advice:
     if not facts.questions:
-        return Advice("Say what annotators should decide.", "Add a question", "questions")
+        return Advice("Say what annotators should decide.", "Add a question", "question")
+    if facts.lacks_senses:
+        return Advice("List the senses that annotators choose among.", "Add senses", "questions")
     if not facts.items:
         return Advice("Bring in the texts to label.", "Import items", "imports")
     if facts.in_pilot:

@@ -11,10 +11,13 @@ export class LabelRows {
 
   /** Returns the new row's first field. */
   add(given = {}) {
-    const taken = this.rows.map((row) => row.label.key);
+    const lemma = given.lemma ?? this.rows.at(-1)?.label.lemma ?? "";
+    const taken = this.rows.filter((row) => row.label.lemma === lemma).map((row) => row.label.key);
     const label = {
       name: "",
       definition: "",
+      lemma,
+      example: "",
       key: DIGITS.find((digit) => !taken.includes(digit)) ?? "",
       colour: this.colours[this.rows.length % this.colours.length],
       ...given,
@@ -36,10 +39,21 @@ export class LabelRows {
       el("select", bound("colour", "Colour", { value: null }), colours),
       this.#remover(row),
       el("input", bound("definition", "Definition", { class: "wide", placeholder: "When does it apply?", dir: "auto" })),
+      el(
+        "div",
+        { class: "wide sense-fields" },
+        el("input", bound("lemma", "Lemma", { placeholder: "Lemma", maxlength: 200, dir: "auto" })),
+        el("input", bound("example", "Example", { placeholder: "An example", dir: "auto" })),
+      ),
     );
     this.rows.push(row);
     this.list.append(row.element);
     return name;
+  }
+
+  showLemmas(shown) {
+    this.hasLemmas = shown;
+    this.list.classList.toggle("with-lemmas", shown);
   }
 
   /** A label that may have been used is retired, so that its answers stay. */
@@ -73,6 +87,8 @@ export class LabelRows {
   }
 
   read() {
-    return this.rows.map((row) => row.label).filter((label) => label.name.trim() || label.id);
+    const labels = this.rows.map((row) => row.label).filter((label) => label.name.trim() || label.id);
+    // What was typed under another kind must not be saved out of sight.
+    return labels.map((label) => (this.hasLemmas || label.id ? label : { ...label, lemma: "", example: "" }));
   }
 }

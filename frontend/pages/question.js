@@ -34,6 +34,8 @@ function showKind() {
   byId("settings").hidden = !drawn.length;
   readers.settings = () => Object.fromEntries(drawn.map(([name, , read]) => [name, read()]));
   byId("label-set").hidden = !kind().has_labels;
+  byId("senses-hint").hidden = !kind().has_lemmas;
+  labels.showLemmas(kind().has_lemmas);
   byId("kind-summary").textContent = fields.kind.selectedOptions[0].dataset.summary;
 }
 

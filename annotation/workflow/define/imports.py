@@ -3,7 +3,8 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from random import Random
 from typing import Any
@@ -19,10 +20,11 @@ from annotation.formats import limits
 from annotation.formats.items import ItemRow, choose_mapping, read_items
 from annotation.formats.reading import open_table
 from annotation.formats.table import BadRow, FormatError, quoted
+from annotation.formats.tokenizers import tokenize
 from annotation.models import Annotator, Import, Item, Job, Project
 from annotation.workflow import guidelines
 from annotation.workflow.annotate import enrolment
-from annotation.workflow.define import splits
+from annotation.workflow.define import occurrences, splits, tokens
 from annotation.workflow.texts import digest
 from annotation.workflow.transactions import acting, batched, insert, key_batches, locked, record
 
@@ -45,6 +47,7 @@ class Findings:
     bridge_ids: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     mapping: dict[str, Any] = field(default_factory=dict)
+    occurrences: dict[str, Any] | None = None  # if lemmas were looked for
 
     def reject(self, line: int, reason: str) -> None:
         self.bad_rows += 1
@@ -61,12 +64,24 @@ def history(project: Project) -> QuerySet[Import]:
 
 
 def start(actor: Annotator, file: "File[Any]", **options: Any) -> Job:
-    """Options: `mapping`, `format`, `encoding`, `skip_bad_rows` and `drop_duplicates`."""
+    """Options: `mapping`, `format`, `encoding`, `skip_bad_rows` and `drop_duplicates`.
+
+    With `lemmas` or `inventory_lemmas`, and maybe `part_of_speech`, each occurrence is an item.
+    """
     require(actor, Can.MANAGE)
+    occurrences.wanted_lemmas(actor.project, options)
     if file.size > limits.MAX_FILE_BYTES:
         raise Invalid("file", f"The limit is {limits.MAX_FILE_BYTES >> 20:,} MB. Split the file.")
     stored = default_storage.save(f"imports/{secrets.token_hex(16)}", file)
     return _enqueue(actor, file.name or "file", stored, options)
+
+
+def start_from_items(actor: Annotator, **options: Any) -> Job:
+    """Find lemmas in the project's own texts, which then leave the work unless `keep_texts`."""
+    require(actor, Can.MANAGE)
+    options["from_items"] = True
+    occurrences.wanted_lemmas(actor.project, options)
+    return _enqueue(actor, "occurrences in earlier texts", "", options)
 
 
 def retry(actor: Annotator, source: int, **options: Any) -> Job:
@@ -107,6 +122,8 @@ def run(attempt: jobs.Run) -> jobs.Result:
                 same.filter(source=source).update(quoted=True)
             project.imports.filter(pk=source.pk).update(finished=True)
             record(attempt.job.actor, f"imported {findings.added:,} items from {source.name}")
+    if attempt.job.arguments.get("from_items") and not attempt.job.arguments.get("keep_texts"):
+        occurrences.replace_texts(attempt)
     enrolment.enrol_late_items(project)
     return Job.objects.values_list("result", flat=True).get(pk=attempt.job.pk) or {}
 
@@ -123,21 +140,20 @@ def _sweep(attempt: jobs.Run) -> None:
 
 def _stage(attempt: jobs.Run, source: Import) -> Findings:
     options, findings, rng = attempt.job.arguments, Findings(), Random(attempt.job.seed)
+    lemmas = occurrences.wanted_lemmas(source.project, options)
+    search = occurrences.Search(lemmas, options.get("part_of_speech", "")) if lemmas else None
     try:
-        with source.file.open("rb") as file:
-            table = open_table(
-                file, source.name, format=options.get("format"), encoding=options.get("encoding")
-            )
-            mapping = choose_mapping(table, options.get("mapping") or {})
-            findings.mapping, findings.notes = asdict(mapping), table.notes
-            for batch in batched(read_items(table, mapping)):
+        with ExitStack() as files:
+            found, progress = _read(source, search, findings, files)
+            for batch in batched(found):
                 rows = _new_rows(source, batch, findings)
                 values = _item_values(source, rows, findings, rng)
                 with locked(source.project):
-                    attempt.report(0.9 * table.progress())
+                    attempt.report(0.9 * progress())
                     insert(Item, values)
     except FormatError as error:
         raise jobs.Failure(f"Nothing was imported. {error}", {}) from None
+    findings.occurrences = asdict(search.tally) if search else None
     findings.errors.sort(key=lambda error: error["line"])
     if findings.bad_rows and not options.get("skip_bad_rows"):
         first, others = findings.errors[0], findings.bad_rows - 1
@@ -145,8 +161,26 @@ def _stage(attempt: jobs.Run, source: Import) -> Findings:
         message = f"Nothing was imported. Line {first['line']}: {first['reason']}{more}"
         raise jobs.Failure(message, {"bad_rows": findings.bad_rows, "errors": findings.errors})
     if not findings.added + findings.known + findings.dropped:
-        raise jobs.Failure("Nothing was imported: the file has no usable rows.", asdict(findings))
+        why = "none of the words occurs in these texts" if search else "the file has no usable rows"
+        raise jobs.Failure(f"Nothing was imported: {why}.", asdict(findings))
     return findings
+
+
+def _read(
+    source: Import, search: occurrences.Search | None, findings: Findings, files: ExitStack
+) -> tuple[Iterator[ItemRow | BadRow], Callable[[], float]]:
+    """The rows to import, and a way to ask how far they have been read."""
+    options = source.job.arguments
+    if search and options.get("from_items"):
+        return search.in_items(source.project), lambda: search.progress
+    file = files.enter_context(source.file.open("rb"))
+    table = open_table(
+        file, source.name, format=options.get("format"), encoding=options.get("encoding")
+    )
+    mapping = choose_mapping(table, options.get("mapping") or {})
+    findings.mapping, findings.notes = asdict(mapping), table.notes
+    rows = read_items(table, mapping)
+    return search.in_rows(rows, _id_from_content) if search else rows, table.progress
 
 
 def _new_rows(
@@ -185,6 +219,7 @@ def _item_values(
 ) -> list[dict[str, Any]]:
     newcomers = [splits.Newcomer(digest(row.text), row.group, row.split) for row in rows.values()]
     splits.place(newcomers, source, rng)
+    tokenizer = source.project.tokenizer if tokens.needed(source.project) else ""
     values = []
     for (uid, row), newcomer in zip(rows.items(), newcomers, strict=True):
         # One text with several targets or contexts makes several items, and no duplicate.
@@ -200,6 +235,7 @@ def _item_values(
         findings.moved += row.split not in (None, newcomer.split)
         findings.added += 1
         start, end = row.target or (None, None)
+        made_by = "" if row.tokens else tokenizer
         values.append(
             {
                 "project": source.project_id,
@@ -212,7 +248,8 @@ def _item_values(
                 "target_start": start,
                 "target_end": end,
                 "lemma": row.lemma,
-                "tokens": row.tokens,
+                "tokens": tokenize(row.text, made_by) if made_by else row.tokens or None,
+                "tokenizer": made_by,
                 "group": row.group,
                 "split": str(newcomer.split),
                 "bridge": newcomer.bridge,

@@ -9,8 +9,9 @@ from django.utils.text import slugify
 from annotation.access import Can
 from annotation.errors import Invalid
 from annotation.models import Annotator, Event, Project, Role
+from annotation.workflow.define import tokens
 from annotation.workflow.define.questions import add_question
-from annotation.workflow.review import gold
+from annotation.workflow.review import weighing
 from annotation.workflow.transactions import acting, record
 
 
@@ -56,7 +57,9 @@ def update(actor: Annotator, **settings: Any) -> Project:
         _check_shares(project)
         project.save(update_fields=changed)
         if "consensus" in changed:
-            gold.settle_later(actor)
+            weighing.follow_rule(actor)
+        if "tokenizer" in changed:
+            tokens.update_later(actor)
         return project
 
 

@@ -12,6 +12,7 @@ from annotation.kinds import KINDS, BadValue, Kind, QuestionSpec, kind_of
 from annotation.models import Annotation, Annotator, Project, Question
 from annotation.workflow import specs
 from annotation.workflow.define import labels as labelling
+from annotation.workflow.define import tokens
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting, record
 
@@ -38,7 +39,10 @@ def add_question(
         _apply(question, {"name": name, "settings": {}, **fields})
         labelling.replace(actor, question, labels)
         record(actor, f"added the question “{question.name}”")
-        return labelling.restamp(question)
+        added = labelling.restamp(question)
+        if KINDS[kind].needs_tokens:
+            tokens.update_later(actor)
+        return added
 
 
 def update_question(actor: Annotator, question: str, **fields: Any) -> QuestionSpec:

@@ -65,6 +65,7 @@ def adjudicate(
     """
     with acting(actor, Can.ADJUDICATE) as project:
         row = named_item(project, item)
+        tokens.ensure(project, [row])
         questions = specs.with_gold(project)
         rulings = specs.parse_some(questions, answers, row.passage)
         if not rulings:

@@ -1,0 +1,156 @@
+"""A sense inventory becomes a question's labels. Importing adds and updates, and never removes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from django.conf import settings
+
+from annotation.access import Can, require
+from annotation.errors import Conflict, Invalid
+from annotation.formats import wordnet
+from annotation.formats.reading import open_table
+from annotation.formats.senses import Sense, read_senses
+from annotation.formats.table import FormatError, listed, quoted
+from annotation.kinds import LabelSpec, QuestionSpec, kind_of
+from annotation.models import Annotator, Project
+from annotation.workflow import specs
+from annotation.workflow.define import labels, questions
+from annotation.workflow.transactions import acting, record
+
+MAX_FILE_BYTES = 20 * 1024**2  # it is read during the request
+LONGEST = {"name": 200, "lemma": 200, "definition": 5000, "example": 5000}  # as in the editor
+NO_WORDNET = (
+    "This server has no WordNet. An admin can install one, such as Debian's wordnet-base, "
+    "or set GOLDSMITH_WORDNET to its folder."
+)
+
+
+@dataclass
+class Outcome:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+
+
+def has_wordnet() -> bool:
+    return wordnet.locate(settings.WORDNET) is not None
+
+
+def local_wordnet() -> wordnet.WordNet | None:
+    place = wordnet.locate(settings.WORDNET)
+    try:
+        return wordnet.load(place) if place else None
+    except FormatError as error:
+        raise Conflict(str(error)) from error
+
+
+def lemmas(project: Project) -> list[str]:
+    """The words of which the project's questions offer senses."""
+    asked = [question for question in specs.questions(project) if kind_of(question).has_lemmas]
+    return list(dict.fromkeys(s.lemma for question in asked for s in question.offered if s.lemma))
+
+
+def access_inventory(project: Project, question: str) -> QuestionSpec:
+    found = specs.find(specs.questions(project), questions.access_question(project, question).id)
+    if not kind_of(found).has_lemmas:
+        raise Conflict(f"“{found.name}” is not a question about word senses.")
+    return found
+
+
+def import_file(
+    actor: Annotator, question: str, file: BinaryIO, name: str, **options: str
+) -> Outcome:
+    """Options: `format` and `encoding`."""
+    require(actor, Can.MANAGE)
+    if file.seek(0, 2) > MAX_FILE_BYTES:
+        raise Invalid("file", f"The limit for an inventory is {MAX_FILE_BYTES >> 20} MB.")
+    try:
+        senses = read_senses(open_table(file, name, **options))
+    except FormatError as error:
+        raise Invalid("file", str(error)) from None
+    return _store(actor, question, senses, name, "file")
+
+
+def import_wordnet(
+    actor: Annotator, question: str, lemmas: Sequence[str], part_of_speech: str = ""
+) -> Outcome:
+    require(actor, Can.MANAGE)
+    access_inventory(actor.project, question)
+    if (source := local_wordnet()) is None:
+        raise Conflict(NO_WORDNET)
+    found = {lemma: source.senses(lemma, part_of_speech) for lemma in lemmas}
+    if missing := [lemma for lemma, senses in found.items() if not senses]:
+        raise Invalid(
+            "lemmas",
+            f"WordNet has no {part_of_speech or 'word'} {listed(missing)}, so nothing was added. "
+            "Give each word as a dictionary lists it.",
+        )
+    senses = [sense for some in found.values() for sense in some]
+    return _store(actor, question, senses, "WordNet", "lemmas")
+
+
+def _store(
+    actor: Annotator, question: str, senses: Sequence[Sense], origin: str, field: str
+) -> Outcome:
+    with acting(actor, Can.MANAGE) as project:
+        inventory = access_inventory(project, question)
+        row = questions.access_question(project, question)
+        try:
+            entries, outcome = _combined(inventory, senses)
+            labels.replace(actor, row, entries)
+        except Invalid as error:
+            raise Invalid(field, str(error)) from None
+        labels.restamp(row)
+        record(
+            actor, f"added {outcome.added:,} senses and updated {outcome.updated:,} from {origin}"
+        )
+        return outcome
+
+
+def _combined(
+    question: QuestionSpec, senses: Sequence[Sense]
+) -> tuple[list[dict[str, Any]], Outcome]:
+    """The question's whole new list of labels, as `labels.replace` takes it."""
+    entries = {label.id: {"id": label.id, "name": label.name} for label in question.labels}
+    stored = {_key(s.lemma, name): s for s in question.all_labels for name in s.former_names}
+    stored |= {_key(s.lemma, s.name): s for s in (*question.all_labels, *question.labels)}
+    spellings = {label.lemma.lower(): label.lemma for label in question.labels}
+    names = Counter(sense.sense.casefold() for sense in senses)
+    names.update(label.name.casefold() for label in question.all_labels)
+    new, outcome = [], Outcome()
+    for sense in senses:
+        lemma = spellings.setdefault(sense.lemma.lower(), sense.lemma)
+        full = f"{lemma}.{sense.sense}"
+        # A number says nothing by itself, and the next lemma will have it too.
+        shared = names[sense.sense.casefold()] > 1 or sense.sense.isdecimal()
+        given = {"definition": sense.gloss, "example": sense.example}
+        entry = {"name": full if shared else sense.sense, "lemma": lemma, **given}
+        _check_lengths(entry)
+        label = stored.get(_key(lemma, full)) or stored.get(_key(lemma, sense.sense))
+        if label is None:
+            new.append(entry)
+            outcome.added += 1
+        elif not label.merged_into and (changes := _changes(label, given)):
+            entries[label.id] |= changes
+            outcome.updated += 1
+        else:
+            outcome.unchanged += 1
+    return [*entries.values(), *new], outcome
+
+
+def _key(lemma: str, name: str) -> tuple[str, str]:
+    return lemma.lower(), name.casefold()
+
+
+def _changes(label: LabelSpec, given: dict[str, str]) -> dict[str, str]:
+    """An empty cell leaves what is there."""
+    return {name: text for name, text in given.items() if text and text != getattr(label, name)}
+
+
+def _check_lengths(entry: dict[str, str]) -> None:
+    for name, most in LONGEST.items():
+        if len(entry[name]) > most:
+            message = f"The {name} of {quoted(entry['name'])} is over {most:,} characters long."
+            raise Invalid("labels", message)

@@ -1,0 +1,69 @@
+"""Keeps items split into tokens while some question needs them.
+
+Answers refer to tokens, so an item keeps its own once anyone has been given it.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation import jobs
+from annotation.formats.tokenizers import tokenize
+from annotation.kinds import kind_of
+from annotation.models import Adjudication, Annotator, Assignment, Item, Job, Project
+from annotation.workflow import specs
+from annotation.workflow.transactions import key_batches, locked
+
+BATCH = 250  # each row is an update of its own
+
+
+def needed(project: Project) -> bool:
+    return any(kind_of(question).needs_tokens for question in specs.questions(project))
+
+
+def ensure(project: Project, items: Iterable[Item]) -> None:
+    """Give tokens to items that someone is about to see, should the job not have reached them."""
+    lacking = [item for item in items if item.tokens is None]
+    if not lacking or not needed(project):
+        return
+    name = project.tokenizer
+    made = {item.pk: tokenize(item.text, name) for item in lacking}
+    with locked(project):
+        for item in lacking:
+            bare = Item.objects.filter(pk=item.pk, tokens__isnull=True)
+            bare.update(tokens=made[item.pk], tokenizer=name)
+            item.refresh_from_db(fields=["tokens", "tokenizer"])
+
+
+def update_later(actor: Annotator) -> Job | None:
+    """After a change of questions or tokenizer. The caller holds the project's lock."""
+    project = actor.project
+    # An import that is under way may not have seen the change, and the job runs after it.
+    importing = project.imports.filter(job__state=Job.State.RUNNING)
+    if needed(project) and (_due(project).exists() or importing.exists()):
+        return jobs.enqueue(actor, "tokenize_items", "Splitting items into tokens", lane="data")
+    return None
+
+
+def update_all(attempt: jobs.Run) -> jobs.Result:
+    project = attempt.job.actor.project
+    name, due = project.tokenizer, _due(project)
+    total, done = due.count(), 0
+    for keys in key_batches(due, BATCH):
+        texts = Item.objects.filter(pk__in=keys).values_list("pk", "text")
+        made = {key: tokenize(text, name) for key, text in texts}
+        with locked(project):
+            if project.tokenizer != name:  # that change has a job of its own, if it needs one
+                break
+            attempt.report(done / max(total, 1))
+            for key in list(due.filter(pk__in=keys).values_list("pk", flat=True)):
+                done += Item.objects.filter(pk=key).update(tokens=made[key], tokenizer=name)
+    return {"items": done, "tokenizer": name}
+
+
+def _due(project: Project) -> QuerySet[Item]:
+    # Any lease counts, even one that ran out: its answer may still arrive.
+    leased = Exists(Assignment.objects.filter(entry__item=OuterRef("pk")))
+    ruled = Exists(Adjudication.objects.filter(item=OuterRef("pk")))
+    outdated = ~Q(tokenizer__in=["", project.tokenizer]) & ~leased & ~ruled
+    return Item.objects.of(project).filter(Q(tokens__isnull=True) | outdated)
