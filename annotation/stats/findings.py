@@ -94,6 +94,12 @@ def _weak_labels(alpha: float, labels: list[LabelAgreement]) -> Iterator[Finding
                 f"part of {percent(row.disagreements)} of disagreements. Give it a clearer "
                 "definition and more examples."
             )
+            if row.label == NO_LABEL:
+                sentence = (
+                    f"In {percent(row.disagreements)} of disagreements, one person marks something "
+                    "where another marks nothing. Say in the guidelines what to mark, and how far "
+                    "a mark reaches."
+                )
             # The label's disagreements, cut to the rate of the usual label.
             effect = (1 - alpha) * row.disagreements * (usual - value) / (1 - value)
             yield Finding("label", sentence, effect, [row.label])

@@ -55,7 +55,7 @@ def mixups(confusion: Confusion) -> list[Mixup]:
         for b, pairs in enumerate(row)
         if pairs and a < b
     ]
-    total = sum(pairs for *_, pairs in cells)
+    total = confusion.differing
     return sorted((Mixup(*cell, cell[2] / total) for cell in cells), key=lambda m: -m.pairs)
 
 
@@ -68,10 +68,10 @@ def on_findings(report: Report) -> str:
     if report.headline.low is None:
         return "There are too few shared answers to tell where disagreement comes from."
     if report.verdict.state in ("met", "likely"):
-        return "No one label or annotator holds agreement back, so there is nothing to fix."
+        return "No one label or annotator clearly holds agreement back."
     return (
-        "No one label or annotator explains the disagreement. Read the items on which people "
-        "differ, and add worked examples to the guidelines."
+        "No one label or annotator clearly explains the disagreement. Read the items on which "
+        "people differ, and add worked examples to the guidelines."
     )
 
 
@@ -102,9 +102,9 @@ def on_alphas(rows: Sequence[Named]) -> str:
     )
 
 
-def on_mixups(found: Sequence[Mixup]) -> str:
-    if not found:
-        return "No two answers differ."
+def on_mixups(confusion: Confusion) -> str:
+    if not (found := mixups(confusion)):
+        return "Only rare answers differ." if confusion.differing else "No two answers differ."
     top = found[0]
     tied = len(found) > 1 and found[1].pairs == top.pairs
     return (

@@ -60,6 +60,7 @@ def subject_of(project: Project, found: agreement.Agreement) -> Subject:
         question=found.question.name,
         scope=_scope(found.round, found.only),
         left_out=found.left_out_in_words,
+        uncounted=sum(found.left_out.values()),
         pilots=agreement.across_pilots(project, found.question),
     )
 
@@ -113,7 +114,9 @@ class SiteLinks(Links):
         if finding.kind == "decline":
             return [("See it over time", "#time")]
         is_pair = len(finding.labels) == 2
-        links = [("Read the items", self.cell(*finding.labels) if is_pair else "#confusion")]
+        links = [("See what it is confused with", "#confusion")]
+        if is_pair:
+            links = [("Read the items", self.cell(*finding.labels))]
         if self.may_edit:
             links.append(("Edit the guidelines", reverse("guidelines-edit", args=[self.slug])))
             question = self.asked.question

@@ -49,7 +49,7 @@ def matrix(
     """Of a large set of labels, those of the commonest mix-ups, each beside its partner."""
     labels, counts = confusion.labels, confusion.counts
     shown = used = [n for n, row in enumerate(counts) if any(row)]
-    if len(used) > MOST_LABELS:
+    if len(used) > MOST_LABELS or confusion.hidden:
         place = {label: n for n, label in enumerate(labels)}
         worst = [place[label] for each in mixups for label in (each.first, each.second)]
         shown = list(dict.fromkeys(worst + used))[:LABELS_OF_A_LARGE_SET]
@@ -57,12 +57,12 @@ def matrix(
     def entry(a: int, b: int) -> Entry:
         pairs = counts[a][b]
         if not pairs:
-            return Entry(labels[b], 0, "", "")
+            return Entry(labels[b], 0, "same" if a == b else "", "")
         shade = "same" if a == b else f"heat-{math.ceil(4 * math.sqrt(pairs / mixups[0].pairs))}"
         return Entry(labels[b], pairs, shade, address(labels[b], labels[a]))
 
     rows = [(labels[a], [entry(a, b) for b in shown[: n + 1]]) for n, a in enumerate(shown)]
-    return Matrix(rows, len(used) - len(shown))
+    return Matrix(rows, len(used) - len(shown) + confusion.hidden)
 
 
 @dataclass(frozen=True)

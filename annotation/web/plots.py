@@ -92,7 +92,7 @@ class Course:
     ticks: list[tuple[int | None, str]]
     target_y: int | None
     left: str = f"{CURVE_LEFT}%"
-    height: int = CURVE_TOP + CURVE_HEIGHT + 28
+    height: int = CURVE_TOP + CURVE_HEIGHT + 34
 
     @property
     def legs(self) -> list[tuple[Stop, Stop]]:

@@ -33,6 +33,7 @@ class Subject:
     question: str | None = None
     scope: list[str] = field(default_factory=list)  # the filters, in words
     left_out: list[str] = field(default_factory=list)  # such as "12 surplus"
+    uncounted: int = 0  # how many those are in all
     remarks: list[str] = field(default_factory=list)  # on how a file was read
     pilots: list[Named] = field(default_factory=list)
 
@@ -42,7 +43,7 @@ class Subject:
             f"{lead_in} {'; '.join(words)}."
             for lead_in, words in (
                 ("The analysis was limited to:", self.scope),
-                ("Further judgments were left out:", self.left_out),
+                ("Further annotations were left out:", self.left_out),
             )
             if words
         ]
@@ -143,7 +144,7 @@ def _labels(report: Report) -> dict[str, Any]:
     return {
         "ordered": report.level in ORDERED,
         "on_labels": summaries.on_alphas([row[:2] for row in rows]),
-        "labels": _forest(("Label", "Alpha", "Of answers"), rows, report.target),
+        "labels": _forest(("Label", "Alpha", "Share of answers"), rows, report.target),
         "on_lemmas": summaries.on_alphas(lemmas),
         "lemmas": _forest(("Lemma", "Alpha"), lemmas, report.target),
     }
@@ -156,7 +157,7 @@ def _confusion(report: Report, links: Links) -> dict[str, Any]:
     matrix = grids.matrix(report.confusion, mixups, links.cell)
     listed = [(each, links.cell(each.first, each.second)) for each in mixups[:MOST_ROWS]]
     return {
-        "on_mixups": summaries.on_mixups(mixups),
+        "on_mixups": summaries.on_mixups(report.confusion),
         "matrix": matrix,
         "mixups": listed[:FIRST_MIXUPS] if matrix.dense else [],
         "more_mixups": listed[FIRST_MIXUPS:] if matrix.dense else [],

@@ -37,7 +37,7 @@ def lines(report: Report) -> Iterator[str]:
     for number, finding in enumerate(report.findings, 1):
         yield _wrap(finding.sentence, f"  {number}. ")
     if report.confusion:
-        yield _wrap(summaries.on_mixups(summaries.mixups(report.confusion)))
+        yield _wrap(summaries.on_mixups(report.confusion))
 
     yield from _opening("Every coefficient", summaries.on_coefficients(report))
     yield from _table("value", paper.named_coefficients(report))

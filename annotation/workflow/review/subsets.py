@@ -96,4 +96,6 @@ def _answered(project: Project) -> QuerySet[Item]:
 def _values(project: Project, field: str) -> dict[str, str]:
     # Not in SQL: there a field named "2020" is an index, and the databases differ on 7 and "7".
     rows = _answered(project).values_list("uid", "metadata").iterator()
-    return {uid: as_text(metadata[field]) for uid, metadata in rows if field in (metadata or ())}
+    return {
+        uid: as_text(metadata[field]) for uid, metadata in rows if metadata and field in metadata
+    }

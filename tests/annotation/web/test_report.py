@@ -30,6 +30,16 @@ def test_a_crowd_with_77_labels_is_cut_down_to_where_the_trouble_is():
     assert report.findings[0].sentence.startswith("3 of the 200 annotators")
 
 
+def test_of_very_many_sets_the_matrix_keeps_the_most_used():
+    joy, fear = frozenset(["joy"]), frozenset(["fear"])
+    rows = [(n, who, answer) for n in range(10) for who, answer in (("a", joy), ("b", fear))]
+    rows += [(n, who, frozenset([f"{who}{n}"])) for n in range(10, 40) for who in "ab"]
+    report = build_report(Judgments.from_rows(rows), level="masi")
+    assert (len(report.confusion.labels), report.confusion.hidden) == (30, 32)
+    sentence = present(Subject("Sets", report), Links())["on_mixups"]
+    assert "“fear” and “joy”: 10 pairs of answers, or 25% of those that differ" in sentence
+
+
 def test_senses_are_reported_by_lemma():
     rows = [(n, who, f"bank.{n % 2}") for n in range(10) for who in "ab"]
     rows += [(n, who, f"line.{(n + (who == 'a')) % 2}") for n in range(10, 20) for who in "ab"]
