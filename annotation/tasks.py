@@ -4,14 +4,20 @@ from celery import shared_task
 
 from annotation import jobs
 from annotation.workflow.annotate import enrolment, rounds
-from annotation.workflow.define import imports
+from annotation.workflow.define import imports, tokens
+from annotation.workflow.quality import aside
 from annotation.workflow.release import releases
-from annotation.workflow.review import gold
+from annotation.workflow.review import gold, weighing
 
 
 @shared_task(name="import_items")
 def import_items(job: int) -> None:
     jobs.run(job, imports.run)
+
+
+@shared_task(name="tokenize_items")
+def tokenize_items(job: int) -> None:
+    jobs.run(job, tokens.update_all)
 
 
 @shared_task(name="fill_round")
@@ -27,6 +33,21 @@ def replan_round(job: int) -> None:
 @shared_task(name="settle_project")
 def settle_project(job: int) -> None:
     jobs.run(job, gold.settle_all)
+
+
+@shared_task(name="follow_set_aside")
+def follow_set_aside(job: int) -> None:
+    jobs.run(job, aside.run)
+
+
+@shared_task(name=weighing.TASK)
+def weigh_annotators(job: int) -> None:
+    jobs.run(job, weighing.run)
+
+
+@shared_task(name="watch_weights", every_tick=True)
+def watch_weights(worker: str) -> None:
+    weighing.poll()
 
 
 @shared_task(name="build_release")

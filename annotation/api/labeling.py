@@ -7,10 +7,10 @@ from rest_framework import serializers as s
 from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.shapes import Answers, Fields, Number, Shape, ShownItem, whole
-from annotation.models import Annotation, Assignment, Flag, Standing
+from annotation.models import Annotation, Annotator, Assignment, Flag, Standing
 from annotation.workflow import specs
 from annotation.workflow.annotate import answers, flags, queue
-from annotation.workflow.release.exports import shown_fields
+from annotation.workflow.quality import holds
 
 MOST_AT_ONCE = 100
 
@@ -27,7 +27,7 @@ class AssignmentOut(Shape):
     suggestions = s.DictField(help_text="By question: `{value, confidence}`.")
     answers = s.DictField(allow_null=True)
     revision = s.IntegerField()
-    changeable = s.BooleanField(help_text="False once the round is closed.")
+    changeable = s.BooleanField(help_text="False once the round is closed or gold was seen.")
 
     def to_representation(self, instance: Assignment) -> dict[str, Any]:
         questions = specs.questions(self.context["call"].project)
@@ -38,7 +38,7 @@ class AssignmentOut(Shape):
             "id": instance.pk,
             "round": instance.entry.round.number,
             "state": instance.state,
-            "item": shown_fields(instance.entry.item),
+            "item": self.fields["item"].to_representation(instance.entry.item),
             "suggestions": {
                 q.name: {"value": values[q.name], "confidence": offered[q.id]["confidence"]}
                 for q in questions
@@ -46,12 +46,20 @@ class AssignmentOut(Shape):
             },
             "answers": specs.export(questions, instance.annotation.answers) if answered else None,
             "revision": instance.annotation.revision if answered else 0,
-            "changeable": not instance.entry.round.is_closed,
+            "changeable": not instance.entry.round.is_closed
+            and not (answered and instance.annotation.saw_gold),
         }
+
+
+class HoldOut(Shape):
+    reason = s.ChoiceField(["paused", "quiz"])
+    title = s.CharField()
+    message = s.CharField()
 
 
 class NextOut(Shape):
     assignments = AssignmentOut(many=True)
+    hold = HoldOut(allow_null=True, help_text="Why you get no items, though there may be some.")
     guideline_version = s.IntegerField()
     setup = s.CharField(help_text="Changes whenever a question or label does.")
 
@@ -86,28 +94,38 @@ class OwnFlag(FlagIn):
 @endpoint(Can.LABEL, takes=NextIn, gives=NextOut)
 def take(call: Call) -> Any:
     """Lease items. Those already held come first."""
+    return offer(call, queue.take(call.actor, min(call.data["count"], MOST_AT_ONCE)))
+
+
+def offer(call: Call, assignments: list[Assignment]) -> Any:
     return {
-        "assignments": queue.take(call.actor, min(call.data["count"], MOST_AT_ONCE)),
+        "assignments": assignments,
+        "hold": holds.on(call.actor),
         "guideline_version": call.project.guideline_version,
         "setup": call.project.setup_stamp,
     }
 
 
+def _holder(call: Call, assignment: int) -> Annotator:
+    """Under a study link the actor is known; elsewhere the assignment leads to the project."""
+    return call.member or answers.holder(call.user, assignment)
+
+
 @endpoint(takes=AnnotationIn, gives=AnnotationOut)
 def answer(call: Call, assignment: int) -> Annotation:
     """Safe to repeat. A lower `revision` never overwrites a higher."""
-    call.member = answers.holder(call.user, assignment)
+    call.member = _holder(call, assignment)
     return answers.answer(call.actor, assignment, **call.data)
 
 
 @endpoint()
 def skip(call: Call, assignment: int) -> None:
-    answers.skip(answers.holder(call.user, assignment), assignment)
+    answers.skip(_holder(call, assignment), assignment)
 
 
 @endpoint(takes=FlagIn, gives=OwnFlag, status=201)
 def flag(call: Call, assignment: int) -> Flag:
-    return flags.raise_flag(answers.holder(call.user, assignment), assignment, **call.data)
+    return flags.raise_flag(_holder(call, assignment), assignment, **call.data)
 
 
 @endpoint(Can.LABEL, gives=AssignmentOut, listed=True)

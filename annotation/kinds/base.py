@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from annotation.formats.conll import Sentence
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.estimate import Estimate
 from annotation.stats.judgments import Judgments
@@ -65,8 +66,11 @@ class Kind(ABC):
     summary: ClassVar[str]
     settings: ClassVar[tuple[Setting, ...]] = ()
     has_labels: ClassVar[bool] = True
+    has_lemmas: ClassVar[bool] = False  # each label is a sense of a lemma, and has an example
     min_labels: ClassVar[int] = 1
     has_gold: ClassVar[bool] = True  # without gold there is no agreement and no dispute either
+    # An answer is one category, named in `judgments` as in `export`, so people can be weighted.
+    single_category: ClassVar[bool] = False
     reads_passage: ClassVar[bool] = False  # its agreement needs each item's text or tokens
     needs_tokens: ClassVar[bool] = False  # items must be split into tokens before labeling
 
@@ -102,6 +106,12 @@ class Kind(ABC):
     ) -> Settled | None:
         """The consensus of one or more `current` answers, or None for a dispute."""
 
+    def matches(
+        self, value: Stored, right: Stored, question: QuestionSpec, passage: Passage
+    ) -> bool:
+        """Whether a `current` answer passes for the right one, in a quiz, check or audit."""
+        return bool(value == right)
+
     def starting_point(
         self, values: Sequence[Stored], question: QuestionSpec, passage: Passage
     ) -> Stored | None:
@@ -110,6 +120,12 @@ class Kind(ABC):
         `export` takes it. `parse` may not, as it can have gaps.
         """
         return None
+
+    def add_conll_column(
+        self, sentence: Sentence, value: Stored | None, question: QuestionSpec
+    ) -> None:
+        """Put an answer, or the lack of one, in a sentence. For kinds that `needs_tokens`."""
+        raise NotImplementedError
 
     def level(self, question: QuestionSpec) -> str:
         """The level of measurement at which alpha compares answers."""

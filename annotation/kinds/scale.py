@@ -107,6 +107,12 @@ class Scale(Kind):
         average = mean(points) if question.settings["gold"] == "mean" else median(points)
         return Settled(_plain(average))
 
+    def matches(self, value: float, right: float, question: QuestionSpec, passage: Passage) -> bool:
+        """Within half the spread that is a dispute, and always the nearest points."""
+        low, high, step = _bounds(question.settings)
+        too_wide = _exact(question.settings["spread"]) or (high - low) / 2
+        return abs(_exact(value) - _exact(right)) <= max(too_wide, step) / 2
+
     def starting_point(
         self, values: Sequence[float], question: QuestionSpec, passage: Passage
     ) -> float | None:

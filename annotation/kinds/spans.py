@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from annotation.formats.conll import Sentence
 from annotation.kinds.base import Kind, Piece, Setting, Settled, Vote, carried
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.estimate import Estimate
@@ -62,6 +63,12 @@ class Spans(Kind):
     def export(self, value: Marks, question: QuestionSpec) -> Marks:
         return _stored(s._replace(label=question.names[s.label]) for s in _spans(value, question))
 
+    def add_conll_column(
+        self, sentence: Sentence, value: Marks | None, question: QuestionSpec
+    ) -> None:
+        named = [Span(**each) for each in self.export(value or [], question)]
+        sentence.spans[question.name] = None if value is None else named
+
     def show(self, value: Marks, question: QuestionSpec, passage: Passage) -> list[Piece]:
         pieces = []
         for span in sorted(_spans(value, question)):
@@ -79,6 +86,19 @@ class Spans(Kind):
         marked = [span for value in values for span in _spans(value, question)]
         agreed = carried(marked, len(values), unanimous=unanimous)
         return Settled(_stored(agreed)) if len(agreed) == len(set(marked)) else None
+
+    def matches(self, value: Marks, right: Marks, question: QuestionSpec, passage: Passage) -> bool:
+        """The spans pair off by label, each pair sharing at least half of what the two cover."""
+        given, wanted = (
+            sorted(_spans(marks, question), key=lambda span: (span.label, span))
+            for marks in (value, right)
+        )
+        return len(given) == len(wanted) and all(
+            a.label == b.label
+            and 2 * (min(a.end, b.end) - max(a.start, b.start))
+            >= max(a.end, b.end) - min(a.start, b.start)
+            for a, b in zip(given, wanted, strict=True)
+        )
 
     def starting_point(
         self, values: Sequence[Marks], question: QuestionSpec, passage: Passage

@@ -14,6 +14,8 @@ class Standing(models.TextChoices):
     REVISED = "revised", "from a pilot without a go"
     REPLACED = "replaced", "replaced by a further round"
     SURPLUS = "surplus", "surplus"
+    CHECK = "check", "a hidden check"
+    SET_ASIDE = "set_aside", "set aside"
 
 
 class Annotation(models.Model):
@@ -29,6 +31,8 @@ class Annotation(models.Model):
     picked = models.CharField(max_length=16, choices=Picked)
     assisted = models.BooleanField(default=False)  # the assignment has the suggestion itself
     repeat = models.BooleanField(default=False)  # the annotator met the item in an earlier round
+    tiebreak = models.BooleanField(default=False, db_default=False)  # asked as others differed
+    saw_gold = models.BooleanField(default=False, db_default=False)  # so it can change no more
     guideline_version = models.PositiveIntegerField()
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField()

@@ -28,7 +28,7 @@ class ItemQuerySet(models.QuerySet["Item"]):
         return self.filter(project=project, source__finished=True)
 
     def servable(self) -> "ItemQuerySet":
-        return self.filter(excluded=False, quoted=False)
+        return self.filter(excluded=False, quoted=False, reserved=False)
 
 
 class Item(models.Model):
@@ -43,12 +43,16 @@ class Item(models.Model):
     target_end = models.PositiveIntegerField(null=True)
     lemma = models.CharField(max_length=255, blank=True)
     tokens = models.JSONField(null=True)  # [start, end] pairs
+    tokenizer = models.CharField(max_length=16, db_default="")  # that made them; "" if imported
     group = models.CharField(max_length=255, blank=True)
     split = models.CharField(max_length=16, choices=Split)
     # A late item that is tied to two splits. Training on it or releasing it would leak.
     bridge = models.BooleanField(default=False)
     quoted = models.BooleanField(default=False)  # in the guidelines, so never served again
+    reserved = models.BooleanField(default=False, db_default=False)  # for the quiz or as a check
     excluded = models.BooleanField(default=False)
+    # Excluded only because the occurrences found in it are items, so it may be searched again.
+    replaced = models.BooleanField(db_default=False)
 
     objects = ItemQuerySet.as_manager()
 

@@ -3,6 +3,8 @@ import secrets
 from django.conf import settings
 from django.db import models
 
+from annotation.formats import tokenizers
+
 
 def new_stamp() -> str:
     return secrets.token_hex(8)
@@ -16,6 +18,7 @@ class Project(models.Model):
     class Consensus(models.TextChoices):
         MAJORITY = "majority", "More than half agree"
         UNANIMOUS = "unanimous", "Everyone agrees"
+        WEIGHTED = "weighted", "One label leads, with annotators weighted by reliability"
 
     slug = models.SlugField(max_length=50, unique=True)
     name = models.CharField(max_length=120)
@@ -25,12 +28,20 @@ class Project(models.Model):
     validation_share = models.FloatField(default=0.1)
     test_share = models.FloatField(default=0.1)
     lease_minutes = models.PositiveIntegerField(default=30)
+    tokenizer = models.CharField(max_length=16, default=tokenizers.DEFAULT)
     guideline_version = models.PositiveIntegerField(default=0)  # the latest; 0 before the first
     guideline_draft = models.TextField(blank=True)
     # Changes with every edit of a question or label, so that processes can cache them.
     setup_stamp = models.CharField(max_length=16, default=new_stamp)
     # Rises with every change of gold, so that a classifier can tell when it is out of date.
     gold_changes = models.PositiveBigIntegerField(default=0)
+    weighed_changes = models.PositiveBigIntegerField(default=0)  # those that the weights know of
+    quiz_on = models.BooleanField(default=False)
+    quiz_size = models.PositiveIntegerField(default=10)  # items per attempt
+    quiz_pass_mark = models.FloatField(default=0.8)
+    quiz_attempts = models.PositiveIntegerField(default=2)
+    check_rate = models.FloatField(default=0)  # the share of hidden checks among the items served
+    has_paused = models.BooleanField(default=False)  # someone is paused; if not, no query asks
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -49,7 +60,12 @@ class Annotator(models.Model):
 
     class Origin(models.TextChoices):
         ACCOUNT = "account"
+        CROWD = "crowd"
         SIMULATED = "simulated"
+
+    class Qualified(models.TextChoices):
+        PASSED = "passed"
+        WAIVED = "waived"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="annotators")
     user = models.ForeignKey(
@@ -61,6 +77,10 @@ class Annotator(models.Model):
     role = models.CharField(max_length=16, choices=Role, blank=True)
     quota = models.PositiveIntegerField(null=True)  # most items in the whole project
     guideline_read = models.PositiveIntegerField(default=0)
+    qualified = models.CharField(max_length=16, choices=Qualified, blank=True)  # as to the quiz
+    extra_attempts = models.PositiveIntegerField(default=0)
+    paused = models.BooleanField(default=False)
+    set_aside = models.BooleanField(default=False)  # their answers do not count; implies `paused`
     joined_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -28,6 +28,7 @@ class Round(models.Model):
     ready = models.BooleanField(default=False)  # its job has put the items in
     overlap = models.PositiveIntegerField()
     overlap_share = models.FloatField(default=1)  # the other items get one answer
+    max_overlap = models.PositiveIntegerField(null=True)  # tie-breaks may go up to this
     quota = models.PositiveIntegerField(null=True)  # most items per person
     people = models.ManyToManyField(Annotator, related_name="chosen_rounds")
     everyone = models.BooleanField(default=True)  # otherwise only `people`
@@ -87,6 +88,7 @@ class Entry(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="entries")
     item = models.ForeignKey(Item, models.CASCADE, related_name="entries", db_index=False)
     planned = models.PositiveIntegerField()  # answers wanted in this round
+    extra = models.PositiveIntegerField(default=0, db_default=0)  # tie-breaks among `planned`
     answered = models.PositiveIntegerField(default=0)
     free = models.PositiveIntegerField()  # places that are neither answered nor leased
     prior = models.PositiveIntegerField(default=0)  # answers that count from earlier rounds
@@ -132,6 +134,16 @@ class Entry(models.Model):
     def complete(self) -> bool:
         return self.answered >= self.planned
 
+    @property
+    def ripe(self) -> bool:
+        """It has the answers that every item gets, though it may wait for a tie-break."""
+        return self.answered >= self.planned - self.extra
+
+    @property
+    def broke_tie(self) -> bool:
+        """Whether its latest answer took a tie-break's place."""
+        return self.answered > self.planned - self.extra
+
 
 class Cursor(models.Model):
     """How far an annotator has looked through a round's started entries."""
@@ -156,6 +168,7 @@ class Assignment(models.Model):
         Annotator, models.RESTRICT, related_name="assignments", db_index=False
     )
     state = models.CharField(max_length=16, choices=State, default=State.HELD)
+    hidden_check = models.BooleanField(default=False, db_default=False)  # it holds no place
     suggestion = models.JSONField(null=True)  # as sent to the screen, by question id
     leased_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)  # set while held

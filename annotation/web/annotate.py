@@ -9,8 +9,9 @@ from annotation.models import Annotator, Round
 from annotation.web import sheets
 from annotation.web.pages import Context, choice, paged, project_page
 from annotation.workflow import guidelines, specs
-from annotation.workflow.annotate import flags, progress, rounds
+from annotation.workflow.annotate import flags, progress, rounds, tiebreaks
 from annotation.workflow.define import team
+from annotation.workflow.quality import holds
 
 STUCK_SHOWN = 10
 
@@ -31,6 +32,7 @@ def _round(round: Round) -> Context:
     return {
         "round": round,
         "progress": done,
+        "savings": tiebreaks.savings(round),
         "forecast": progress.forecast(round, done),
         "contributions": progress.by_person(round),
         "labelers": progress.labelers(round).count(),
@@ -61,11 +63,14 @@ def label(request: HttpRequest, actor: Annotator) -> Context | HttpResponse:
     slug = actor.project.slug
     if guidelines.must_read(actor):
         return redirect(reverse("guidelines", args=[slug]))
+    if holds.on(actor) == holds.QUIZ:
+        return redirect(reverse("quiz", args=[slug]))
     api = f"/api/v1/projects/{slug}/"
     routes = {
         "next": f"{api}next/",
         "history": f"{api}my/history/",
         "assignments": "/api/v1/assignments/",
+        "quiz": reverse("quiz", args=[slug]),
     }
     return screen(actor, routes) | {"replies": flags.unseen_replies(actor).count()}
 

@@ -4,11 +4,15 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from annotation.access import Can, may
+from annotation.formats.tokenizers import TOKENIZERS
 from annotation.models import Annotator, Project
+from annotation.starters import templates
 from annotation.web.pages import Context, paged, project_page, signed_in
 from annotation.workflow import guidelines, overview
 from annotation.workflow.annotate import flags
-from annotation.workflow.define import projects
+from annotation.workflow.define import projects, setups
+from annotation.workflow.quality import holds
+from annotation.workflow.review import weighing
 
 STEP_PAGES = {
     "define": "items",
@@ -29,7 +33,8 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def new(request: HttpRequest) -> HttpResponse:
-    return render(request, "project/new.html")
+    context = {"templates": templates().values(), "copyable": setups.copyable(signed_in(request))}
+    return render(request, "project/new.html", context)
 
 
 @project_page(Can.LABEL, "project/home.html", "home")
@@ -38,6 +43,7 @@ def home(request: HttpRequest, actor: Annotator) -> Context:
         "answered": actor.annotations.count(),
         "replies": flags.unseen_replies(actor).count(),
         "must_read": guidelines.must_read(actor),
+        "hold": holds.on(actor),
     }
     if not may(actor, Can.REVIEW):
         return context
@@ -49,7 +55,11 @@ def home(request: HttpRequest, actor: Annotator) -> Context:
 
 @project_page(Can.MANAGE, "project/settings.html", "settings")
 def settings(request: HttpRequest, actor: Annotator) -> Context:
-    return {"rules": Project.Consensus.choices}
+    return {
+        "rules": Project.Consensus.choices,
+        "unweighted": weighing.unweighted(actor.project),
+        "tokenizers": TOKENIZERS,
+    }
 
 
 @project_page(Can.MANAGE, "project/activity.html", "settings")

@@ -9,7 +9,7 @@ from annotation.models import Annotator, Project, Reference
 from annotation.web import plots, quality_wording, sheets
 from annotation.web.pages import Context, choice, paged, project_page
 from annotation.workflow import guidelines, specs
-from annotation.workflow.quality import controls, profiles, quiz, references, settled
+from annotation.workflow.quality import checks, controls, profiles, quiz, references, settled
 from annotation.workflow.release.exports import shown_fields
 
 PEOPLE_PLOTTED = 12
@@ -78,6 +78,7 @@ def reference_items(request: HttpRequest, actor: Annotator) -> Context:
         "quiz_items": references.usable(project, Reference.Purpose.QUIZ).count(),
         "check_items": references.usable(project, Reference.Purpose.CHECK).count(),
         "candidates": references.candidates(project).count(),
+        "unchecked": project.check_rate and list(checks.unchecked(project)),
         "warning": quiz.retake_warning(project),
     }
 

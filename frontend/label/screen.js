@@ -18,6 +18,7 @@ let answered = config.answered;
 let refilling = false;
 let outdated = false; // the guidelines or the questions have changed since this page was made
 let offline = false;
+let hold = null; // why this person gets no items: {reason, title, message}
 let timer;
 
 async function refill() {
@@ -27,6 +28,7 @@ async function refill() {
   try {
     const reply = await feed.refill();
     outdated = reply.guideline_version !== config.guideline_version || reply.setup !== config.setup;
+    hold = reply.hold;
     offline = false;
   } catch (error) {
     offline = true;
@@ -35,7 +37,7 @@ async function refill() {
     refilling = false;
   }
   const lost = current && !current.revisiting && !feed.ahead.some(({ id }) => id === current.assignment.id);
-  if (!current || (lost && !offline && !current.sheet.touched && !current.flagged)) advance();
+  if (!current || (lost && !offline && (hold || (!current.sheet.touched && !current.flagged)))) advance();
   if (!feed.ahead.length) timer = setTimeout(() => outbox.flush(), feed.drained ? POLL : offline ? 2000 : 0);
 }
 
@@ -43,13 +45,21 @@ function advance() {
   if (outdated && !offline && !outbox.failure) return location.reload();
   if (feed.ahead.length) return show(feed.ahead[0], false);
   current = null;
+  if (hold && !offline) return showHold();
   const state = feed.drained && !outbox.pending().length ? "finished" : offline || outbox.failure ? "offline" : "loading";
   if (state === "finished" && routes.finish) return location.assign(routes.finish);
   stage(state);
 }
 
+function showHold() {
+  byId("held-title").textContent = hold.title;
+  byId("held-message").textContent = hold.message;
+  byId("held-quiz").hidden = hold.reason !== "quiz" || !routes.quiz;
+  stage("held");
+}
+
 function stage(state, sheet) {
-  for (const name of ["finished", "offline", "loading"]) byId(name).hidden = name !== state;
+  for (const name of ["finished", "held", "offline", "loading"]) byId(name).hidden = name !== state;
   for (const name of ["skip", "flag", "next"]) byId(`${name}-button`).hidden = !sheet;
   byId("stage").replaceChildren(...(sheet ? [sheet.element] : []));
   byId("revisiting").hidden = !current?.revisiting;
@@ -64,7 +74,7 @@ function show(assignment, revisiting) {
   byId("flagged").hidden = true;
   byId("revisiting-words").textContent = assignment.changeable
     ? "An earlier item. Answer again to change it."
-    : "An earlier item. Its round is closed, so the answer stays as it is.";
+    : "An earlier item. Its round is closed or you have seen it settled, so the answer stays as it is.";
   stage("item", sheet);
   scrollTo(0, 0);
   sheet.focus();

@@ -12,10 +12,13 @@ from annotation.errors import Conflict, NotFound
 from annotation.models import Annotation, Annotator, Assignment, Entry, Round, Standing
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
+from annotation.workflow.define import tokens
+from annotation.workflow.quality import holds
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting
 
 ENDED = (Assignment.State.ANSWERED, Assignment.State.SKIPPED)
+PLACED = (Standing.COUNTED, Standing.PENDING)  # a new answer with one of these took a place
 
 
 def holder(user: User, assignment: int) -> Annotator:
@@ -51,6 +54,7 @@ def answer(
     with acting(actor, Can.LABEL) as project:
         lease = access_assignment(actor, assignment)
         entry = lease.entry
+        tokens.ensure(project, [entry.item])
         stored = specs.parse_all(specs.questions(project), answers, entry.item.passage)
         if lease.state == Assignment.State.ANSWERED:
             annotation = lease.annotation
@@ -59,7 +63,7 @@ def answer(
                 gold.settle(project, [entry.item_id])
             return annotation
         annotation = _create(actor, lease, stored, revision, seconds)
-        if entry.complete and annotation.standing != Standing.SURPLUS and not entry.round.is_pilot:
+        if entry.complete and annotation.standing in PLACED and not entry.round.is_pilot:
             if entry.round.further:
                 gold.replace_earlier_answers(entry)
             gold.settle(project, [entry.item_id])
@@ -74,7 +78,12 @@ def _create(
     seconds: float | None,
 ) -> Annotation:
     entry, round, now = lease.entry, lease.entry.round, timezone.now()
-    if not _take_place(lease):
+    holds.refresh(actor)
+    in_time = lease.state == Assignment.State.HELD or not round.is_closed
+    if lease.hidden_check or actor.set_aside:
+        placeless = Standing.CHECK if lease.hidden_check else Standing.SET_ASIDE
+        standing = placeless if in_time else Standing.SURPLUS
+    elif not _take_place(lease):
         standing = Standing.SURPLUS
     else:
         standing = Standing.PENDING if round.is_pilot or round.further else Standing.COUNTED
@@ -89,6 +98,7 @@ def _create(
         standing=standing,
         picked=entry.picked,
         assisted=lease.suggestion is not None,
+        tiebreak=standing in PLACED and entry.broke_tie,
         repeat=entry.revisit and _met_before(actor, entry),
         guideline_version=_guideline_version(actor),
         seconds=(now - lease.leased_at).total_seconds() if seconds is None else seconds,
@@ -117,6 +127,7 @@ def _end(lease: Assignment, state: str, now: datetime) -> None:
 def _met_before(actor: Annotator, entry: Entry) -> bool:
     """In a pilot, or with an answer in any round, unless a second look is this round's purpose."""
     met = Q(entry__round__kind=Round.Kind.PILOT, state__in=ENDED)
+    met |= Q(annotation__saw_gold=True)
     if not entry.round.further:
         met |= Q(state=Assignment.State.ANSWERED)
     earlier = actor.assignments.filter(entry__item=entry.item).exclude(entry=entry)
@@ -146,6 +157,8 @@ def _revise(
         return False
     if round.is_closed:
         raise Conflict(f"Round {round.number} is closed, so its answers can no longer be changed.")
+    if annotation.saw_gold:
+        raise Conflict("You have seen how this item was settled, so your answer stays as it is.")
     annotation.revisions.create(
         number=annotation.revision,
         answers=annotation.answers,

@@ -70,7 +70,7 @@ def _enrol(round: Round, keys: Sequence[int], rng: Random, lowest_rank: float) -
         voted = Counter(votes.values_list("item", flat=True))
         prior: Counter[int] = Counter() if round.further else voted
         items = Item.objects.filter(pk__in=keys)
-        facts = items.values_list("pk", "split", "bridge", "excluded", "quoted")
+        facts = items.values_list("pk", "split", "bridge", "excluded", "quoted", "reserved")
         rows, draws = [], even_draws(len(keys), rng)
         for (key, split, bridge, *unservable), draw in zip(facts, draws, strict=True):
             planned = max(wanted(round, draw) - prior[key], 0)

@@ -15,7 +15,8 @@ def take_back(assignments: QuerySet[Assignment]) -> None:
 def release(assignment: Assignment, state: str) -> None:
     assignment.state, assignment.expires_at = state, None
     assignment.save(update_fields=["state", "expires_at", "ended_at"])
-    offer(assignment.entry, free=F("free") + 1)
+    if not assignment.hidden_check:
+        offer(assignment.entry, free=F("free") + 1)
 
 
 def offer(entry: Entry, **changes: object) -> None:
@@ -34,8 +35,8 @@ def withdraw(entries: QuerySet[Entry], **changes: object) -> None:
 
 
 def follow_item(item: Item) -> None:
-    """Withdraw an item from the rounds, or put it back, as its `excluded` and `quoted` say."""
-    if item.excluded or item.quoted:
+    """Withdraw an item from the rounds, or put it back, as it can be served or not."""
+    if item.excluded or item.quoted or item.reserved:
         withdraw(item.entries.all())
     else:
         put_back(Entry.objects.filter(item=item))
@@ -43,7 +44,9 @@ def follow_item(item: Item) -> None:
 
 def put_back(entries: EntryQuerySet) -> None:
     """Offer withdrawn entries again, if their items can be served and no later round has them."""
-    away = entries.filter(withdrawn=True, item__excluded=False, item__quoted=False)
+    away = entries.filter(
+        withdrawn=True, item__excluded=False, item__quoted=False, item__reserved=False
+    )
     away.filter(answered__gte=F("planned")).update(withdrawn=False)  # nothing of these to offer
     away = away.not_overtaken()
     Cursor.objects.filter(round__in=away.values("round")).update(ticket=0)

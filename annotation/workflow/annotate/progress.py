@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.access import Can
 from annotation.errors import Conflict
 from annotation.models import Annotation, Annotator, Assignment, Entry, Role, Round, Standing
-from annotation.workflow.annotate import leases
+from annotation.workflow.annotate import crowd, leases
 from annotation.workflow.annotate.answers import ENDED
 from annotation.workflow.annotate.rounds import access_round
 from annotation.workflow.review import gold
@@ -39,6 +39,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Contribution:
+    key: int
     name: str
     role: str
     answered: int
@@ -83,6 +84,7 @@ def by_person(round: Round) -> list[Contribution]:
     people = round.project.annotators.filter(Q(pk__in=labelers(round)) | Q(pk__in=[*done, *skips]))
     return [
         Contribution(
+            key=person.pk,
             name=person.name,
             role=person.role,
             answered=done.get(person.pk, {}).get("count", 0),
@@ -109,6 +111,8 @@ def stuck(round: Round) -> QuerySet[Entry]:
     short = _short(round).filter(ticket__isnull=False)
     if round.is_closed:
         short = short.filter(Q(answered__gt=0) | Q(prior__gt=0))
+    elif round.everyone and crowd.is_recruiting(round.project):
+        return short.none()
     else:
         had_it = Assignment.objects.filter(
             annotator=OuterRef("pk"), entry=OuterRef(OuterRef("pk")), state__in=ENDED
@@ -133,9 +137,14 @@ def _short(round: Round) -> QuerySet[Entry]:
 
 
 def _with_quota_left(round: Round) -> list[int]:
-    people = labelers(round).annotate(
-        in_all=Count("annotations"),
-        in_round=Count("annotations", filter=Q(annotations__round=round)),
+    people = (
+        labelers(round)
+        .filter(paused=False, crowd_worker__finished_at=None)
+        .exclude(crowd_worker__study__is_open=False)
+        .annotate(
+            in_all=Count("annotations"),
+            in_round=Count("annotations", filter=Q(annotations__round=round)),
+        )
     )
     return [
         person.pk

@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import Can
+from annotation.kinds import kind_of
 from annotation.models import (
     Annotation,
     Annotator,
@@ -21,11 +22,15 @@ from annotation.models import (
     Cursor,
     Entry,
     Picked,
+    Project,
     Round,
     Standing,
     Suggestion,
 )
+from annotation.workflow import specs
 from annotation.workflow.annotate import leases
+from annotation.workflow.define import tokens
+from annotation.workflow.quality import checks, holds
 from annotation.workflow.transactions import acting
 
 # Every third fresh item is a random one, even while a model picks: those feed the validation and
@@ -43,6 +48,9 @@ def rounds_for(actor: Annotator) -> QuerySet[Round]:
 def take(actor: Annotator, count: int = 1) -> list[Assignment]:
     """Up to `count` assignments, those already held first."""
     with acting(actor, Can.LABEL) as project:
+        holds.refresh(actor)
+        if holds.on(actor):
+            return []
         now = timezone.now()
         lease = timedelta(minutes=project.lease_minutes)
         overdue = Assignment.objects.filter(expires_at__lt=now, annotator__project=project)
@@ -57,7 +65,8 @@ def take(actor: Annotator, count: int = 1) -> list[Assignment]:
             wanted = min(count - len(taken), _quota_left(actor, round, count))
             if wanted > 0:
                 taken += _lease(actor, round, wanted, now, now + lease)
-        return taken
+    tokens.ensure(project, [assignment.entry.item for assignment in taken])
+    return taken
 
 
 def _quota_left(actor: Annotator, round: Round, unlimited: int) -> int:
@@ -74,24 +83,29 @@ def _lease(
     actor: Annotator, round: Round, wanted: int, now: datetime, until: datetime
 ) -> list[Assignment]:
     cursor, _ = Cursor.objects.get_or_create(round=round, annotator=actor)
+    hidden = checks.draw(actor, round, wanted, lambda: _waiting(actor, round, cursor, wanted))
+    wanted -= len(hidden)
     started = list(_started(actor, round, cursor.ticket)[:wanted])
     fresh = list(_fresh(round, wanted - len(started)))
     if fresh:
         round.save(update_fields=["last_ticket"])
-    reached = started[-1].ticket if len(started) == wanted else round.last_ticket
-    if reached != cursor.ticket:
+    reached = started[-1].ticket if started and len(started) == wanted else round.last_ticket
+    if wanted and reached != cursor.ticket:
         Cursor.objects.filter(pk=cursor.pk).update(ticket=reached)
 
     entries = started + fresh
-    suggestions = _suggestions([entry.item_id for entry in entries if not entry.blind])
+    suggestions = _suggestions(actor.project, [e.item_id for e in entries if not e.blind])
     for entry in entries:
         entry.free, entry.round = entry.free - 1, round
         entry.save(update_fields=["free", "ticket", "picked", "priority"])
+    for place, entry in hidden.items():
+        entries.insert(place, entry)
     return Assignment.objects.bulk_create(
         [
             Assignment(
                 entry=entry,
                 annotator=actor,
+                hidden_check=entry in hidden.values(),
                 suggestion=suggestions.get(entry.item_id),
                 leased_at=now,
                 expires_at=until,
@@ -101,8 +115,13 @@ def _lease(
         # Someone whose lease ran out may get the same item again, under the same id.
         update_conflicts=True,
         unique_fields=["entry", "annotator"],
-        update_fields=["state", "suggestion", "leased_at", "expires_at"],
+        update_fields=["state", "hidden_check", "suggestion", "leased_at", "expires_at"],
     )
+
+
+def _waiting(actor: Annotator, round: Round, cursor: Cursor, most: int) -> int:
+    fresh = round.entries.filter(free__gt=0, ticket=None)
+    return fresh[:most].count() + _started(actor, round, cursor.ticket)[:most].count()
 
 
 def _started(actor: Annotator, round: Round, after: int) -> QuerySet[Entry]:
@@ -138,9 +157,15 @@ def _fresh(round: Round, wanted: int) -> Iterator[Entry]:
         yield entry
 
 
-def _suggestions(items: list[int]) -> dict[int, dict[str, dict[str, object]]]:
+def _suggestions(project: Project, items: list[int]) -> dict[int, dict[str, dict[str, object]]]:
     found: dict[int, dict[str, dict[str, object]]] = {}
     for row in Suggestion.objects.filter(item__in=items):
+        question = specs.find(specs.questions(project), row.question_id)
+        if any(
+            question.label(each).retired
+            for each in kind_of(question).label_ids(row.value, question)
+        ):
+            continue  # retired since the model last ran
         found.setdefault(row.item_id, {})[row.question_id] = {
             "value": row.value,
             "confidence": row.confidence,

@@ -109,6 +109,10 @@ def _fits(
         later_pilot = entry.round.is_pilot and entry.round_id > annotation.round_id
         if places.free < 0 or (counts and later_pilot and entry.round.decision != "revise"):
             return False
+        if entry.round_id == annotation.round_id and not annotation.tiebreak:
+            regular = sum(a.round_id == entry.round_id and not a.tiebreak for a in placed)
+            if regular >= places.planned - places.extra:  # only a tie-break's place is free
+                return False
     return True
 
 

@@ -7,9 +7,10 @@ ordinary id, round and history, and takes no place in any overlap.
 from collections.abc import Callable
 from random import SystemRandom
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.models import Annotator, Assignment, Entry, Item, Reference, Round
+from annotation.models import Annotator, Assignment, Entry, Item, Project, Reference, Role, Round
+from annotation.workflow.quality import references
 
 rng = SystemRandom()
 
@@ -37,6 +38,15 @@ def draw(
     return dict(zip(places, (entries[key] for key in chosen), strict=False))
 
 
+def unchecked(project: Project) -> QuerySet[Annotator]:
+    """Annotators who have met every check, often as an ordinary item, and so get no more."""
+    met = Assignment.objects.filter(
+        annotator=OuterRef(OuterRef("pk")), entry__item=OuterRef("item")
+    ).exclude(hidden_check=True, state=Assignment.State.RETURNED)
+    left = references.usable(project, Reference.Purpose.CHECK).filter(~Exists(met))
+    return project.annotators.filter(~Exists(left), role=Role.ANNOTATOR, paused=False)
+
+
 def _unmet(actor: Annotator, round: Round) -> dict[int, int]:
     """Entry keys by the digest of their text, since a duplicate of a met item has been met."""
     twins = Item.objects.filter(project=actor.project, digest=OuterRef(OuterRef("item__digest")))
@@ -44,8 +54,6 @@ def _unmet(actor: Annotator, round: Round) -> dict[int, int]:
     met = Assignment.objects.filter(annotator=actor, entry__item__in=twins.values("pk")).exclude(
         hidden_check=True, state=Assignment.State.RETURNED
     )
-    references = actor.project.references.filter(purpose=Reference.Purpose.CHECK)
-    entries = round.entries.filter(
-        ~Exists(met), item__in=references.values("item"), item__excluded=False, item__quoted=False
-    )
+    usable = references.usable(actor.project, Reference.Purpose.CHECK)
+    entries = round.entries.filter(~Exists(met), item__in=usable.values("item"))
     return dict(entries.values_list("item__digest", "pk"))

@@ -62,7 +62,8 @@ def results(pilot: Round) -> list[Result]:
 def contested(pilot: Round) -> list[Contest]:
     """The items with differing answers or a comment, the most divided first."""
     votes, comments = defaultdict(list), defaultdict(list)
-    annotations = pilot.annotations.exclude(standing=Standing.SURPLUS).order_by("annotator__name")
+    left_out = (Standing.SURPLUS, Standing.SET_ASIDE)
+    annotations = pilot.annotations.exclude(standing__in=left_out).order_by("annotator__name")
     for key, name, answers in annotations.values_list("item", "annotator__name", "answers"):
         votes[key].append((name, answers))
     for flag in pilot.flags.select_related("annotator").order_by("pk"):

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from annotation.models import Annotation, Entry, Job
@@ -191,3 +193,46 @@ def test_setting_aside_is_reversible_around_a_tie_break(team, name):
     both_label(team, "negative")
     assert list(team.cy.label()) == ["i0"]
     assert_reversible(team, getattr(team, name))
+
+
+def test_a_restored_answer_does_not_take_a_tie_breaks_place(team):
+    team.add_items(1)
+    team.open_main(2, max_overlap=3)
+    both_label(team)
+    steer(team, team.ann, set_aside=True)
+    team.cy.label("negative")
+    steer(team, team.ann, set_aside=False)
+    assert (standings(team, "ann"), len(team.lead.take())) == (["surplus"], 1)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_overlap_stays_exact_through_any_mix_of_rounds_and_setting_aside(team, seed):
+    rng, people = Random(seed), [team.ann, team.bob, team.cy]
+    team.add_items(3)
+    team.open_pilot(2)
+    for step in range(40):
+        person, roll = rng.choice(people), rng.random()
+        if step == 8:
+            team.decide(1, rng.choice(["go", "revise"]))
+            team.open_main(2)
+        elif step == 18:
+            further(team)
+        elif step == 30:
+            for number in (3, 2):
+                team.lead.patch(f"rounds/{number}/", state="closed")
+            team.open_main(2)
+        elif roll < 0.65:
+            for held in person.take(2)[:1]:
+                person.answer(held, rng.choice(["positive", "negative"]))
+        elif person.actor.set_aside:
+            steer(team, person, set_aside=False, paused=False)
+        elif roll < 0.85:
+            steer(team, person, set_aside=True)
+        for entry in Entry.objects.all():
+            given = entry.item.annotations.exclude(standing__in=["surplus", "set_aside"])
+            held = entry.assignments.filter(state="held").count()
+            assert entry.answered == given.filter(round=entry.round_id).count()
+            assert entry.withdrawn or entry.planned == entry.answered + entry.free + held
+            votes = given.filter(standing="counted").count()
+            assert votes <= 2
+            assert votes == 2 or not entry.item.gold.exists()

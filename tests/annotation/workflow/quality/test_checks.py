@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from annotation.workflow.quality import checks
-from tests.support.quality import mark, steer
+from tests.support.quality import mark, page, steer
 
 
 @pytest.fixture(autouse=True)
@@ -83,6 +83,11 @@ def test_nobody_gets_a_check_whose_text_they_have_met(team):
     team.lead.patch("quality/", check_rate=0.5)
     assert {"i0", "twin"} & set(team.ann.label()) == set()
     assert len({"i0", "twin"} & set(team.bob.label())) == 1
+    team.lead.delete("references/twin/")
+    team.cy.get("my/history/")
+    shown = page(team.lead, "quality/references/")
+    assert "No unseen check is left for ann" in shown
+    assert "cy, so they get none" not in shown
 
 
 def test_a_skipped_or_returned_check_frees_no_place(team, hidden):
