@@ -22,9 +22,9 @@ class Study:
         self.api.finish(self.api.post(f"{self.path}rounds/", plan)["job"])
         self.visit("label/")
 
-    def visit(self, page):
+    def visit(self, page, ready=".sheet"):
         self.page.goto(f"/{self.path}{page}")
-        self.page.wait_for_selector(".sheet, main form")
+        self.page.wait_for_selector(ready)
 
     def press(self, keys):
         """Key names with spaces between. ← → ↑ ↓ are the arrows, and ⇧ is Shift."""
@@ -61,7 +61,7 @@ class Study:
 
     def release(self):
         """Make a release on its page, by keyboard, and return the zip's bytes."""
-        self.visit("releases/")
+        self.visit("releases/", ready="h1")
         self.tab_to(self.page.get_by_role("button", name="Make release"))
         self.press("Enter")
         (made,) = wait_for(lambda: self.api.get(f"{self.path}releases/")["results"], "the release")
