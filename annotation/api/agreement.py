@@ -54,7 +54,7 @@ class AgreementOut(Shape):
     pilots = s.ListField(child=s.DictField(), help_text="Alpha in each pilot, unfiltered.")
 
 
-class CaseOut(Shape):
+class CellItemOut(Shape):
     item = ShownItem()
     answers = s.DictField(help_text="By annotator.")
     places = s.ListField(
@@ -64,7 +64,7 @@ class CaseOut(Shape):
 
 
 class CellOut(Shape):
-    results = CaseOut(many=True)
+    results = CellItemOut(many=True)
     next = s.URLField(allow_null=True)
     count = s.IntegerField()
 
