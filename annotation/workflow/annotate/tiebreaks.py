@@ -92,4 +92,5 @@ def savings(round: Round) -> Savings | None:
         waiting=Count("pk", filter=Q(extra__gt=0, answered__lt=F("planned"))),
         saved=Sum(unasked, filter=done, default=0),
     )
-    return Savings(tiebreaks=round.annotations.filter(tiebreak=True).count(), **sums)
+    given = round.annotations.filter(tiebreak=True, assignment__entry__withdrawn=False)
+    return Savings(tiebreaks=given.count(), **sums)

@@ -137,8 +137,7 @@ def _same(question: QuestionSpec, item: Item, gold: Stored, value: Stored) -> bo
     if value is None:
         return False
     kind = kind_of(question)
-    both = [kind.current(each, question) for each in (gold, value)]
-    return kind.settle(both, question, item.passage, unanimous=True) is not None
+    return kind.matches(value, kind.current(gold, question), question, item.passage)
 
 
 def _correct(actor: Annotator, question: QuestionSpec, case: AuditCase) -> Adjudication | None:

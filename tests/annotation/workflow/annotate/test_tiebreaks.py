@@ -11,7 +11,7 @@ def split(team):
     """Ann and Bob agree on i0 and differ on i1. Gives their assignments."""
     team.add_items(2)
     team.open_main(2, max_overlap=4)
-    assert team.cy
+    team.cy = team.join("cy")
     return team.ann.label("positive"), team.bob.label({"i0": "positive", "i1": "negative"}.get)
 
 
@@ -45,7 +45,7 @@ def test_a_changed_answer_opens_a_tiebreak_or_takes_it_back(team, split):
     team.bob.answer(split[1]["i1"], "positive")
     team.bob.answer(split[1]["i0"], "neutral")
     team.cy.answer(held, "negative")
-    late = team.lead.get("items/i1/")["annotations"][-1]
+    (late,) = [a for a in team.lead.get("items/i1/")["annotations"] if a["annotator"] == "cy"]
     assert (late["standing"], late["tiebreak"]) == ("surplus", False)
     assert (team.gold(), ids(team.cy.take(5))) == ({"i1": "positive"}, ["i0"])
 

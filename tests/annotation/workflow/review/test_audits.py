@@ -90,3 +90,14 @@ def test_there_must_be_gold_and_a_small_project_is_drawn_whole(site):
     drawn = team.lead.post("audits/", size=5)
     case = team.reviewer.post(f"audits/{drawn['id']}/cases/", item="i0", answer=["b", "a"])
     assert (drawn["size"], case["wrong"]) == (1, False)
+
+
+def test_a_rating_next_to_an_averaged_gold_is_no_error(site):
+    team = Team([{"name": "stars", "kind": "scale", "min": 1, "max": 5}])
+    team.add_items(2)
+    team.open_main(2)
+    team.ann.label({"stars": 3})
+    team.bob.label({"stars": 4})
+    cases = f"audits/{team.lead.post('audits/', size=2)['id']}/cases/"
+    judged = [team.lead.post(cases, item=uid, answer=n) for uid, n in (("i0", 4), ("i1", 1))]
+    assert [(case["gold"], case["wrong"]) for case in judged] == [(3.5, False), (3.5, True)]

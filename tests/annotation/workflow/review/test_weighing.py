@@ -117,3 +117,18 @@ def test_other_kinds_go_by_majority_and_the_settings_say_so(site):
     assert (tick(), team.gold("topics")) == (1, {"i0": ["a"]})
     page = team.lead.browser().get("/projects/reviews/settings/").text
     assert "<bdi>topics</bdi>” would still go by majority" in page
+
+
+def test_word_senses_are_weighted_too(site):
+    senses = [{"name": f"line.{name}", "lemma": "line"} for name in ("cord", "text", "queue")]
+    team = Team([{"name": "sense", "kind": "sense", "labels": senses}])
+    team.upload([{"id": "a", "text": "A line.", "lemma": "line"}])
+    team.open_main(3)
+    for person, name in ((team.ann, "text"), (team.bob, "text"), (team.cy, "cord")):
+        person.label({"sense": f"line.{name}"})
+    team.lead.patch("", consensus="weighted")
+    item = team.lead.get("items/a/")
+    assert (item["gold"], item["settled"]["sense"]["method"]) == (
+        {"sense": "line.text"},
+        "weighted",
+    )
