@@ -125,7 +125,7 @@ def _method(verb: str, spec: Endpoint, in_study: bool = False) -> Handler:
             call.data = dict(parser.validated_data)
         return _reply(spec, call, spec.handler(call, **path))
 
-    area = "study" if in_study else spec.handler.__module__.rpartition(".")[2]
+    area = ("study_" if in_study else "") + spec.handler.__module__.rpartition(".")[2]
     query: list[Any] = [spec.takes] if spec.takes and verb == "get" else []
     if spec.listed:
         query += [OpenApiParameter("cursor"), OpenApiParameter("limit", int)]

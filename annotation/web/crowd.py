@@ -13,11 +13,12 @@ from annotation.access import Can
 from annotation.api import study_sessions
 from annotation.errors import Forbidden
 from annotation.models import Annotator, CrowdWorker
-from annotation.web import annotate
+from annotation.web import annotate, quality
 from annotation.web import guidelines as guideline_pages
 from annotation.web.pages import Context, View, paged, project_page
 from annotation.workflow import guidelines
 from annotation.workflow.annotate import crowd
+from annotation.workflow.quality import holds
 
 PROLIFIC = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 
@@ -87,17 +88,34 @@ def _frame(request: HttpRequest, worker: CrowdWorker) -> Context:
 @worker_page
 def label(request: HttpRequest, worker: CrowdWorker) -> HttpResponse:
     actor, frame = worker.annotator, _frame(request, worker)
-    if worker.study.is_open and not worker.finished_at and guidelines.must_read(actor):
+    token = worker.study.token
+    if worker.finished_at:
+        return redirect("study-finish", token)
+    if worker.study.is_open and guidelines.must_read(actor):
         reading = guideline_pages.reading(actor) | {"guideline": guidelines.latest(actor.project)}
         return render(request, "crowd/guidelines.html", frame | reading)
+    if worker.study.is_open and holds.on(actor) == holds.QUIZ:
+        return redirect("study-quiz", token)
     routes = {
         "next": f"{frame['api']}next/",
         "history": f"{frame['api']}history/",
         "assignments": f"{frame['api']}assignments/",
-        "finish": reverse("study-finish", args=[worker.study.token]),
+        "finish": reverse("study-finish", args=[token]),
+        "quiz": reverse("study-quiz", args=[token]),
     }
     context = frame | annotate.screen(actor, routes) | {"cap": worker.study.cap}
     return render(request, "crowd/label.html", context)
+
+
+@worker_page
+def quiz(request: HttpRequest, worker: CrowdWorker) -> HttpResponse:
+    frame = _frame(request, worker)
+    routes = {
+        "quiz": f"{frame['api']}quiz/",
+        "hand_in": f"{frame['api']}quiz/hand-in/",
+        "label": reverse("study-label", args=[worker.study.token]),
+    }
+    return render(request, "crowd/quiz.html", frame | quality.quiz_screen(worker.annotator, routes))
 
 
 @worker_page

@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 import pytest
 from django.test import Client
 
+from tests.support.quality import mark
+
 PROLIFIC = "?PROLIFIC_PID=5f8a&STUDY_ID=s1&SESSION_ID=x9"
 
 
@@ -131,3 +133,23 @@ def test_the_payment_table_has_work_and_time_per_worker(team, study):
     assert (row["answered"], row["skipped"], row["seconds_labeling"]) == ("3", "1", "12")
     assert row["finished_at"]
     assert {each["annotator"] for each in team.export("annotations")} == {"crowd:1"}
+
+
+def test_a_worker_must_pass_the_quiz_first(team, study):
+    mark(team, "quiz", ["i0"])
+    team.lead.patch("quality/", quiz_on=True)
+    worker = Worker(study).agree()
+    assert worker.take() == []
+    assert "Start the quiz" in worker.client.get(f"{worker.start}label/", follow=True).text
+    worker.send("post", "quiz/")
+    worker.send("put", "quiz/", item="i0", answers={"sentiment": "positive"})
+    assert worker.send("post", "quiz/hand-in/").json()["state"] == "passed"
+    assert worker.work() == [200] * 3
+
+
+def test_items_are_stuck_only_once_no_more_workers_can_come(team, study):
+    Worker(study).agree().work()
+    Worker(study).agree()
+    assert team.lead.rows("rounds/1/stuck/") == []
+    team.lead.patch("study/", open=False)
+    assert len(team.lead.rows("rounds/1/stuck/")) == 3

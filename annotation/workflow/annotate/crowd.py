@@ -73,6 +73,11 @@ def find_worker(token: str, worker_id: str) -> CrowdWorker | None:
     return workers.filter(study__token=token, worker_id=worker_id).first()
 
 
+def is_recruiting(project: Project) -> bool:
+    study = study_of(project)
+    return study is not None and not obstacle(study)
+
+
 def obstacle(study: Study) -> str:
     """Why nobody new can join now, or "" if they can."""
     if not study.is_open:
