@@ -41,10 +41,11 @@ def project_page(
         @wraps(view)
         def page(request: HttpRequest, slug: str, **path: Any) -> HttpResponse:
             actor = access.enter(signed_in(request), slug, permission)
+            frame = _frame(actor) | {"section": section}
             result = view(request, actor, **path)
             if isinstance(result, HttpResponse):
                 return result
-            return render(request, template, _frame(actor) | {"section": section} | result)
+            return render(request, template, frame | result)
 
         return login_required(require_safe(never_cache(page)))
 
@@ -52,7 +53,7 @@ def project_page(
 
 
 def _frame(actor: Annotator) -> Context:
-    """Functions and query sets, so that a page pays only for what it shows."""
+    """Mostly functions, so that a page pays only for what it shows."""
     project = actor.project
     return {
         "actor": actor,
@@ -62,7 +63,8 @@ def _frame(actor: Annotator) -> Context:
         "has_work": queue.rounds_for(actor).exists,
         "open_flags": flags.inbox(project, "open").count,
         "open_disputes": adjudication.disputed(project).count,
-        "active_jobs": monitor.active(project),
+        # Read before the view: a job that ends meanwhile must still make the page reload.
+        "active_jobs": list(monitor.active(project)) if access.may(actor, Can.MANAGE) else [],
         "failed_job": lambda: monitor.last_failure(project),
         "worker_is_running": jobs.worker_is_running,
     }
