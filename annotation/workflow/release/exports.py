@@ -67,7 +67,10 @@ def _annotations(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
 
 
 def annotation_rows(project: Project, name: str, **lookup: Any) -> list[Row]:
-    """`name` is the field of Annotator that stands for the person."""
+    """`name` is the field of Annotator that stands for the person.
+
+    Beside its columns a row has `stored`: the answers as the database holds them.
+    """
     annotations = agreement.with_reasons(project).filter(**lookup).order_by("pk")
     sources = {
         "item": "item__uid",
@@ -80,7 +83,7 @@ def annotation_rows(project: Project, name: str, **lookup: Any) -> list[Row]:
     project.refresh_from_db(fields=["setup_stamp"])  # the answers may use a label added since
     questions = specs.questions(project)
     for row in rows:
-        row["answers"] = specs.export(questions, row["answers"])
+        row["stored"], row["answers"] = row["answers"], specs.export(questions, row["answers"])
         for moment in ("created_at", "updated_at"):
             row[moment] = row[moment].isoformat()
     return rows

@@ -17,7 +17,7 @@ from annotation import jobs
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.formats import release as archive
-from annotation.kinds import QuestionSpec, Vote, kind_of
+from annotation.kinds import Passage, QuestionSpec, Vote, kind_of
 from annotation.models import Annotator, Gold, Item, Job, Project, Release, Split
 from annotation.stats.alpha import krippendorff_alpha
 from annotation.workflow import specs
@@ -153,11 +153,10 @@ def _count_votes(
 ) -> None:
     tally.annotations += len(rows)
     for question in questions:
-        kind = kind_of(question)
+        reads_passage = kind_of(question).reads_passage
         for row in rows:
-            if not row["left_out"] and question.name in row["answers"]:
-                passage = items[row["item"]].passage
-                value = kind.parse(row["answers"][question.name], question, passage)
+            if not row["left_out"] and (value := row["stored"].get(question.id)) is not None:
+                passage = items[row["item"]].passage if reads_passage else Passage()
                 tally.votes[question.id].append(Vote(row["item"], row["annotator"], value, passage))
 
 
@@ -179,7 +178,7 @@ def _manifest(attempt: jobs.Run, tally: Tally) -> dict[str, Any]:
         "rounds": list(
             project.rounds.values(
                 *("number", "kind", "further", "overlap", "overlap_share", "guideline_version"),
-                *("decision", "skip_pilot_reason"),
+                *("max_overlap", "decision", "skip_pilot_reason"),
             )
         ),
     }
