@@ -3,12 +3,15 @@
 The table is written out here, apart from the code, and a route that it lacks fails the test.
 """
 
+from copy import deepcopy
+
 import pytest
 from django.db import transaction
 from django.test import Client
 
 from annotation.models import Flag, Import, Item
 from tests.support.people import Person
+from tests.support.quality import mark
 from tests.support.routes import filled, served
 
 # The least that one must be. P is a project's pages, A its API, S a study link's API.
@@ -48,7 +51,8 @@ reviewer   GET P/audits/ | GET P/audits/<audit>/ | GET P/audits/<audit>/judge/ |
 reviewer   GET A/audits/<audit>/ | GET,POST A/audits/<audit>/cases/
 reviewer   DELETE A/audits/<audit>/cases/<uid>/
 reviewer   GET P/quality/ | GET P/annotators/<person>/ | GET A/annotators/
-reviewer   GET A/annotators/<person>/
+reviewer   GET A/annotators/<person>/ | GET P/quality/references/ | GET A/quality/
+reviewer   GET A/references/
 reviewer   GET A/model/ | GET A/model/<question>/ | GET A/model/<question>/runs/
 
 lead       GET P/settings/ | GET P/activity/ | GET P/questions/ | GET P/questions/new/
@@ -67,7 +71,7 @@ lead       PATCH A/rounds/<number>/ | POST A/rounds/<number>/decision/
 lead       POST A/rounds/<number>/stuck/settle/ | GET A/exports/<what>.<extension>
 lead       GET,POST A/releases/ | GET A/releases/<version>/ | GET A/releases/<version>/download/
 lead       GET P/questions/<question>/senses/ | POST A/questions/<question>/senses/ | POST A/audits/
-lead       GET P/quality/references/ | GET,PATCH A/quality/ | GET,POST A/references/
+lead       PATCH A/quality/ | POST A/references/
 lead       PUT,DELETE A/references/<uid>/ | PATCH A/annotators/<person>/
 lead       POST A/annotators/<person>/attempts/
 lead       PUT A/model/<question>/ | POST A/model/<question>/runs/
@@ -109,6 +113,7 @@ def world(team):
     team.ann.post(f"/assignments/{assignment}/flags/", comment="Unclear.")
     team.decide(1, "go")
     team.lead.post("releases/", version="1")
+    mark(team, "check", [next(iter(own))], "negative")
     audit = team.lead.post("audits/", question="sentiment", size=2)
     team.open_main(overlap=3)
     invite = team.lead.post("invites/")
@@ -175,8 +180,9 @@ def outcome(response, token):
 @pytest.mark.parametrize("who", ["nobody", "worker", "outsider", "admin", *ROLES])
 def test_each_person_reaches_what_the_table_says_and_no_more(team, world, who):
     client = client_of(who, team, world)
-    wrong = []
-    for verb, path, least in sorted(listed(), key=lambda route: route[1] == "sign-out/"):
+    cookies, wrong = deepcopy(client.cookies), []
+    for verb, path, least in listed():
+        client.cookies = deepcopy(cookies)
         url = filled(path, world)
         with transaction.atomic():
             send = getattr(client, verb.lower())

@@ -1,0 +1,91 @@
+"""Every page, empty and full, light and wide, dark and narrow: axe finds nothing, nothing spills.
+
+The pages of a study link are checked in test_crowd.py, and the widgets in test_kinds.py.
+"""
+
+import json
+import re
+
+from tests.support.routes import filled, served
+
+PAGES = [
+    path
+    for verb, path in served()
+    if verb == "GET" and not path.startswith(("api/", "healthz", "study/"))
+]
+HOSTILE = '<img src=x onerror="console.error(1)"> </script> {{ 7|add:7 }}'
+LABELS = ["calm", f"<b>{'long' * 12}"]
+PHONE_WIDTH = 360
+
+
+def answer_all(person, api, label):
+    for n, held in enumerate(person.api.post(f"{api}next/", {"count": 50})["assignments"]):
+        person.api.put(f"assignments/{held['id']}/annotation/", {"answers": {"tone": label(n)}})
+        if n == 0:
+            person.api.post(f"assignments/{held['id']}/flags/", {"comment": HOSTILE})
+
+
+def fill_project(lead, team, api):
+    """Hostile text goes in every field, so a page that ran it would fail on the console."""
+    labels = [{"name": name, "definition": HOSTILE} for name in LABELS]
+    lead.api.post(f"{api}questions/", {"name": "tone", "prompt": HOSTILE, "labels": labels})
+    lead.api.post(f"{api}questions/", {"name": "word", "kind": "sense", "required": False})
+    rows = [{"text": f"{n} {HOSTILE}", HOSTILE: HOSTILE, "split": "train"} for n in range(24)]
+    lines = "\n".join(map(json.dumps, rows))
+    lead.api.finish(lead.api.upload(f"{api}imports/", "<i>.jsonl", lines))
+    for text in ("## Tone\n\nJudge it.", f"## Tone\n\n{HOSTILE} [x](javascript:alert(1))"):
+        lead.api.post(f"{api}guidelines/", {"text": text, "note": HOSTILE})
+    for person in team:
+        lead.api.post(f"{api}members/", {"username": person.name, "role": "annotator"})
+    lead.api.finish(lead.api.post(f"{api}rounds/", {"kind": "pilot", "size": 20})["job"])
+    answer_all(team[0], api, lambda n: LABELS[n % 2])
+    answer_all(team[1], api, lambda n: LABELS[n % 2 if n > 3 else 0])
+    lead.api.post(f"{api}rounds/1/decision/", {"decision": "go", "reason": HOSTILE})
+    lead.api.finish(lead.api.post(f"{api}rounds/", {"kind": "main", "overlap": 2})["job"])
+    disputed = lead.api.get(f"{api}disputes/")["results"][0]["item"]["id"]
+    ruling = {"item": disputed, "answers": {"tone": "calm"}, "note": HOSTILE}
+    lead.api.post(f"{api}adjudications/", ruling)
+    lead.api.finish(lead.api.post(f"{api}releases/", {"version": "1", "notes": HOSTILE})["job"])
+    lead.api.put(f"{api}study/", {"consent": HOSTILE, "cap": 5})
+    lead.api.post(f"{api}guidelines/2/read/")
+
+    def first_key(page, pattern):
+        lead.page.goto(f"/{api}{page}")
+        return re.search(pattern, lead.page.content())[1]
+
+    return {
+        "secret": lead.api.post(f"{api}invites/", {})["link"].split("/")[-2],
+        "audit": lead.api.post(f"{api}audits/", {"question": "tone", "size": 3})["id"],
+        "item": first_key("items/?status=disputed", r"/items/(\d+)/"),
+        "person": first_key("rounds/", r"/annotators/(\d+)/"),
+        **{"question": "tone", "number": 1, "version": 2, "since": 1},
+    }
+
+
+def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible):
+    lead = new_person(admin=True)
+    page, api, faults = lead.page, f"projects/{lead.name}/", []
+    lead.api.post("projects/", {"slug": lead.name, "name": HOSTILE, "description": HOSTILE})
+
+    def check(url, *looks):
+        assert page.goto(url, wait_until="networkidle").ok, url
+        page.locator("details").evaluate_all("all => all.forEach((each) => (each.open = true))")
+        for scheme, width in looks:
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 800})
+            if page.evaluate("document.documentElement.scrollWidth") > width:
+                faults.append(f"{url} is wider than {width} px")
+            try:
+                assert_accessible(page)
+            except AssertionError as error:
+                faults.append(f"{scheme} {error}")
+
+    for path in PAGES:
+        if re.findall("<.*>", path) == ["<slug>"] and not path.endswith("agreement/items/"):
+            check(filled(path, {"slug": lead.name}), ("light", PHONE_WIDTH))
+    values = fill_project(lead, [new_person(), new_person()], api) | {"slug": lead.name}
+    for path in PAGES:
+        url = filled(path, values | {"question": "word"} if "senses" in path else values)
+        query = "?first=calm&second=calm" if path.endswith("agreement/items/") else ""
+        check(url + query, ("light", 1280), ("dark", PHONE_WIDTH))
+    assert not faults, "\n".join(faults)

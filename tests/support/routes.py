@@ -1,0 +1,24 @@
+"""Every page and route that the site serves."""
+
+import re
+
+from django.urls import get_resolver
+
+VERBS = ("get", "post", "put", "patch", "delete")
+
+
+def served(patterns=None, prefix=""):
+    """Pairs such as ("GET", "projects/<slug>/"). `<uid>` is an item's id, `<item>` its key."""
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        path = prefix + str(pattern.pattern).replace("<path:item>", "<uid>")
+        path = re.sub(r"<\w+:", "<", path)
+        if hasattr(pattern, "url_patterns"):
+            yield from served(pattern.url_patterns, path)
+        elif view := getattr(pattern.callback, "cls", None):
+            yield from ((verb.upper(), path) for verb in VERBS if hasattr(view, verb))
+        elif path != "^api/":
+            yield "POST" if path == "sign-out/" else "GET", path
+
+
+def filled(path, values):
+    return "/" + re.sub(r"<(\w+)>", lambda name: str(values[name[1]]), path)
