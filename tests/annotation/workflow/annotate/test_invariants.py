@@ -67,6 +67,10 @@ class Game:
     def cap(self):
         rounds.update(self.lead, self.round(), overlap=2, max_overlap=self.pick(3, 3, 4, None))
 
+    def further_with_cap(self):
+        chosen = items.Selection(ids=self.rng.sample(self.items, 2))
+        rounds.open_further(self.lead, chosen, overlap=2, max_overlap=3)
+
     def steer(self):
         rounds.update(self.lead, self.round(), state=self.pick("open", "paused", "closed"))
 
@@ -149,16 +153,31 @@ def check(project):
         assert derived() == kept
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_counts_queue_and_gold_stay_true_whatever_happens(team, monkeypatch, seed):
+def play(team, monkeypatch, seed, start, weights):
     rng = Random(seed)
     monkeypatch.setattr("secrets.randbits", rng.getrandbits)
     for module in ("rounds", "enrolment"):
         monkeypatch.setattr(f"annotation.workflow.annotate.{module}.Random", lambda *_: rng)
     game, project = Game(team, rng), team.project
-    game.open()
-    for name in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
+    start(game)
+    for name in rng.choices(list(weights), list(weights.values()), k=STEPS):
         with suppress(Conflict, Invalid):
             getattr(game, name)()
         check(project)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_queue_and_gold_stay_true_whatever_happens(team, monkeypatch, seed):
+    play(team, monkeypatch, seed, Game.open, WEIGHTS)
     assert Annotation.objects.count() > 5
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_they_stay_true_among_tiebreaks(team, monkeypatch, seed):
+    def start(game):
+        game.items += team.add_items(5)
+        team.open_main(2, max_overlap=3)
+
+    calmer = {"replan": 0.5, "steer": 0.7, "further": 0, "further_with_cap": 2, "cap": 1}
+    play(team, monkeypatch, seed, start, WEIGHTS | calmer | {"label": 12})
+    assert Annotation.objects.filter(tiebreak=True).exists()
