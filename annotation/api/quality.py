@@ -1,5 +1,6 @@
 """Reference items, each person's figures, and what a lead can do about them."""
 
+from functools import cached_property
 from typing import Any
 
 from rest_framework import serializers as s
@@ -53,12 +54,14 @@ class ReferenceOut(Shape):
     explanation = s.CharField()
     answers = s.SerializerMethodField()
 
-    def get_answers(self, reference: Reference) -> dict[str, Any]:
+    @cached_property
+    def keys(self) -> dict[int, references.Key]:
         project = self.context["call"].project
-        if "keys" not in self.context:
-            self.context["keys"] = references.keys(project, references.of(project))
-        right = self.context["keys"][reference.item_id].answers
-        return specs.export(specs.questions(project), right)
+        return references.keys(project, references.of(project))
+
+    def get_answers(self, reference: Reference) -> dict[str, Any]:
+        questions = specs.questions(self.context["call"].project)
+        return specs.export(questions, self.keys[reference.item_id].answers)
 
 
 class Marked(Shape):
