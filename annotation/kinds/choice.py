@@ -12,6 +12,7 @@ class Choice(Kind):
     title = "One label"
     summary = "Pick exactly one label."
     min_labels = 2
+    single_category = True
 
     def parse(self, given: object, question: QuestionSpec, passage: Passage) -> str:
         return question.find(given).id

@@ -49,6 +49,7 @@ def _answers_given(annotation: Annotation) -> list[Happening]:
     remarks = [
         annotation.standing != Standing.COUNTED and annotation.get_standing_display(),
         f"picked {annotation.get_picked_display()}",
+        annotation.tiebreak and "tie-break",
         annotation.assisted and "saw a suggestion",
         annotation.seconds is not None and f"{annotation.seconds:.1f} s",
     ]

@@ -44,6 +44,7 @@ BODIES = [
     ("post", "/assignments/{held}/flags/", {"comment": "a"}),
     ("post", "flags/{flag}/reply/", {"reply": "a"}),
     ("post", "adjudications/", {"item": "i0", **ANSWERS}),
+    ("post", "ambiguous/", {"item": "i0", "if_rulings": [1]}),
 ]
 
 
