@@ -6,12 +6,13 @@ from django.http import HttpRequest
 
 from annotation.access import Can
 from annotation.formats.reading import FORMATS
+from annotation.formats.wordnet import PARTS_OF_SPEECH
 from annotation.kinds import KINDS, kind_of
 from annotation.models import Annotator, Colour, Item, Role, Split
 from annotation.web import sheets
 from annotation.web.pages import Context, choice, paged, project_page
 from annotation.workflow import specs
-from annotation.workflow.define import history, imports, items, questions, team
+from annotation.workflow.define import history, imports, items, questions, senses, team
 from annotation.workflow.release.exports import shown_fields
 
 IMPORTS_SHOWN = 20
@@ -32,7 +33,11 @@ def question_editor(request: HttpRequest, actor: Annotator, question: str = "") 
     earlier = everything[: everything.index(edited)] if edited else everything
     sample = Item.objects.of(project).filter(split=Split.TRAIN).order_by("pk").first()
     kinds = {
-        name: {"has_labels": kind.has_labels, "settings": [asdict(s) for s in kind.settings]}
+        name: {
+            "has_labels": kind.has_labels,
+            "has_lemmas": kind.has_lemmas,
+            "settings": [asdict(s) for s in kind.settings],
+        }
         for name, kind in KINDS.items()
     }
     return {
@@ -54,7 +59,14 @@ def question_editor(request: HttpRequest, actor: Annotator, question: str = "") 
 
 @project_page(Can.MANAGE, "define/imports.html", "define")
 def import_page(request: HttpRequest, actor: Annotator) -> Context:
-    return {"imports": imports.history(actor.project)[:IMPORTS_SHOWN], "formats": FORMATS}
+    return {
+        "imports": imports.history(actor.project)[:IMPORTS_SHOWN],
+        "formats": FORMATS,
+        "parts_of_speech": PARTS_OF_SPEECH,
+        "inventory": senses.lemmas(actor.project),
+        "asks_senses": any(kind_of(each).has_lemmas for each in specs.questions(actor.project)),
+        "has_items": Item.objects.of(actor.project).exists(),
+    }
 
 
 @project_page(Can.REVIEW, "define/items.html", "define")
@@ -92,7 +104,7 @@ def item_page(request: HttpRequest, actor: Annotator, item: int) -> Context:
 @project_page(Can.MANAGE, "define/team.html", "define")
 def team_page(request: HttpRequest, actor: Annotator) -> Context:
     return {
-        "members": team.members(actor.project).exclude(origin="crowd"),
+        "members": team.members(actor.project).exclude(origin=Annotator.Origin.CROWD),
         "invites": team.invites(actor.project),
         "roles": Role.values[::-1],
     }
