@@ -16,7 +16,7 @@ DELETE = text("DELETE FROM kombu_message WHERE id = :id")
 
 
 class Channel(stock.Channel):
-    def _get(self, queue: str) -> dict[str, Any]:
+    def _get(self, queue: str, timeout: Any = None) -> dict[str, Any]:
         """Kombu's own keeps every delivered message, and takes the write lock at every poll."""
         with self.session.bind.begin() as database:
             message = database.execute(OLDEST, {"queue": queue}).first()

@@ -37,6 +37,6 @@ class StudySession(SessionAuthentication):
         return "Session"
 
 
-class StudySessionScheme(SessionScheme):  # type: ignore[no-untyped-call]
+class StudySessionScheme(SessionScheme):
     target_class = "annotation.api.study_sessions.StudySession"
     name = "studySession"

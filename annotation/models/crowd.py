@@ -44,4 +44,4 @@ class CrowdWorker(models.Model):
 
     @property
     def seconds_in_all(self) -> float | None:
-        return self.finished_at and (self.finished_at - self.consented_at).total_seconds()
+        return (self.finished_at - self.consented_at).total_seconds() if self.finished_at else None

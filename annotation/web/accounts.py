@@ -35,7 +35,7 @@ HELP = {
 class Plain(forms.BaseForm):
     """Django's account forms, with shorter words."""
 
-    template_name = "components/form.html"  # type: ignore[assignment]
+    template_name = "components/form.html"
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -55,11 +55,11 @@ class SignInForm(AuthenticationForm):
         return user.username if (user := accounts.find_user(typed)) else typed
 
 
-class SignUpForm(Plain, UserCreationForm):  # type: ignore[type-arg]
+class SignUpForm(Plain, UserCreationForm):
     pass
 
 
-class NewPasswordForm(Plain, SetPasswordForm):  # type: ignore[type-arg]
+class NewPasswordForm(Plain, SetPasswordForm):
     pass
 
 

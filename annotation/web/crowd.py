@@ -123,7 +123,7 @@ def finish(request: HttpRequest, worker: CrowdWorker) -> HttpResponse:
     finished = crowd.finish(worker)
     if finished and worker.study.completion_url:
         return redirect(worker.study.completion_url)
-    if not finished and crowd.take(worker, 1):
+    if crowd.has_more_to_do(worker):
         return redirect("study-label", worker.study.token)
     context = {"finished": finished, "answered": worker.annotator.annotations.count()}
     return render(request, "crowd/finish.html", _frame(request, worker) | context)

@@ -74,7 +74,7 @@ def _check_port(host: str, port: int) -> None:
     except UnicodeError:
         raise click.ClickException(f"“{host}” is not a host name. Try another --host.") from None
     except OSError as error:
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         message = f"Cannot listen on {host} port {port}: {reason}. Try another --port or --host."
         raise click.ClickException(message) from None
 

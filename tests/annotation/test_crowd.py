@@ -153,3 +153,10 @@ def test_items_are_stuck_only_once_no_more_workers_can_come(team, study):
     assert team.lead.rows("rounds/1/stuck/") == []
     team.lead.patch("study/", open=False)
     assert len(team.lead.rows("rounds/1/stuck/")) == 3
+
+
+def test_a_paused_worker_has_not_finished(team, study):
+    worker = Worker(study).agree()
+    worker.answer(worker.take(1)[0])
+    team.lead.patch(f"annotators/{team.project.annotators.get(name='crowd:1').pk}/", paused=True)
+    assert worker.finish().url.endswith("/label/")

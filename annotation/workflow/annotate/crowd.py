@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from annotation.errors import Conflict, Invalid, NotFound
 from annotation.formats.writing import write
 from annotation.models import Annotator, Assignment, CrowdWorker, Project, Role, Study
 from annotation.workflow.annotate import leases, queue
+from annotation.workflow.quality import holds
 from annotation.workflow.transactions import acting, locked, record
 
 WORKER_ID = re.compile(r"[\w.-]{1,100}", re.ASCII)
@@ -130,9 +131,17 @@ def take(worker: CrowdWorker, count: int) -> list[Assignment]:
     return queue.take(actor, count)
 
 
+def has_more_to_do(worker: CrowdWorker) -> bool:
+    """Someone who is paused, or has the quiz ahead of them, has not come to the end."""
+    if worker.finished_at or not worker.study.is_open:
+        return False
+    return bool(holds.on(worker.annotator) or take(worker, 1))
+
+
 def finish(worker: CrowdWorker) -> bool:
     """Whether they have earned the completion code: some work is done, and none is left."""
-    if not worker.finished_at and not take(worker, 1) and worker.annotator.annotations.exists():
+    started = worker.annotator.annotations.exists()
+    if started and not worker.finished_at and not has_more_to_do(worker):
         with locked(worker.annotator.project):
             worker.finished_at = timezone.now()
             worker.save(update_fields=["finished_at"])
@@ -142,8 +151,10 @@ def finish(worker: CrowdWorker) -> bool:
 
 def work_done(study: Study) -> QuerySet[CrowdWorker]:
     """Workers with all that they answered, whether or not it came to count."""
-    skips = Assignment.objects.filter(annotator=OuterRef("annotator")).values("annotator")
-    skips = skips.annotate(n=Count("pk", filter=Q(state=Assignment.State.SKIPPED))).values("n")
+    skipped = Assignment.objects.filter(
+        annotator=OuterRef("annotator"), state=Assignment.State.SKIPPED
+    )
+    skips = skipped.values("annotator").annotate(n=Count("pk")).values("n")
     return study.workers.annotate(
         name=F("annotator__name"),
         answered=Count("annotator__annotations"),
@@ -155,7 +166,7 @@ def work_done(study: Study) -> QuerySet[CrowdWorker]:
 
 def payment_table(actor: Annotator) -> Iterator[bytes]:
     require(actor, Can.EXPORT)
-    rows = work_done(access_own_study(actor.project)).values()
+    rows: Any = work_done(access_own_study(actor.project)).values()
     shaped = [
         row
         | {"annotator": row["name"], "seconds_labeling": round(row["seconds_labeling"])}
