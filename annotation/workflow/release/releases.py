@@ -112,12 +112,12 @@ def _write_rows(attempt: jobs.Run, draft: archive.Draft) -> Tally:
     for keys in key_batches(everything, READ_BATCH):
         with locked(project):
             attempt.report(0.9 * (done := done + len(keys)) / total)
-            items = {item.uid: item for item in Item.objects.filter(pk__in=keys).order_by("pk")}
+            found = Item.objects.filter(pk__in=keys).select_related("ambiguity").order_by("pk")
+            items = {item.uid: item for item in found}
             settled = gold.by_item(Gold.objects.filter(item__in=keys))
             disputed = set(adjudication.disputed(project).filter(pk__in=keys))
-            annotations = exports.annotation_rows(
-                project, "pseudonym", item__in=keys, item__excluded=False
-            )
+            annotations = exports.annotation_rows(project, "pseudonym", item__in=keys)
+        annotations = [row for row in annotations if row["left_out"] != "excluded"]
         if project.setup_stamp != stamp:
             raise Conflict("The questions changed while the release was built. Start it again.")
         annotated = {row["item"] for row in annotations}
@@ -140,7 +140,7 @@ def _write_rows(attempt: jobs.Run, draft: archive.Draft) -> Tally:
 
 def _why_left_out(item: Item, has_gold: bool, disputed: bool) -> str:
     if item.excluded:
-        return "excluded"
+        return "ambiguous" if hasattr(item, "ambiguity") else "excluded"
     if item.bridge:
         return "bridging two splits"
     if has_gold:

@@ -121,11 +121,11 @@ def locate(unit: Hashable) -> tuple[str, int | None]:
 def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Any]:
     """Annotations with `reason`: why the headline leaves one out, or "" if it does not.
 
-    Answers that a further round replaced stay in. Leads send disputed items to such rounds, so
-    dropping their first answers would raise agreement by hiding the disagreement.
+    Answers that a further round replaced stay in, and so do those on items excluded as ambiguous.
+    Both befall disputed items, so dropping them would raise agreement by hiding the disagreement.
     """
     tests = {
-        "excluded": Q(item__excluded=True),
+        "excluded": Q(item__excluded=True, item__ambiguity=None),
         "check": Q(standing=Standing.CHECK),
         "set_aside": Q(standing=Standing.SET_ASIDE),
         "surplus": Q(standing=Standing.SURPLUS),

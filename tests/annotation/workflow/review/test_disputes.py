@@ -76,6 +76,17 @@ def test_a_reviewer_excludes_an_ambiguous_item_but_cannot_undo_a_leads_exclusion
     assert (team.disputes(), team.lead.rows("ambiguous/")) == (["i0", "i2"], [])
 
 
+def test_excluding_an_ambiguous_item_does_not_raise_agreement(team, tied):
+    before = team.lead.get("agreement/")["coefficients"]["krippendorff_alpha"]
+    team.reviewer.post("ambiguous/", item="i0")
+    rule(team.lead, "i1", "positive")
+    team.lead.post("releases/", version="1")
+    manifest = team.lead.get("releases/1/")["manifest"]
+    assert team.lead.get("agreement/")["coefficients"]["krippendorff_alpha"] == before
+    assert manifest["questions"][0]["krippendorff_alpha"] == pytest.approx(before)
+    assert manifest["left_out"]["ambiguous"] == 1
+
+
 def test_undo_goes_back_one_decision_and_never_takes_anothers(team, tied):
     rule(team.lead, "i0", "negative")
     rule(team.reviewer, "i0", "neutral")
