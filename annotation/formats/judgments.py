@@ -19,6 +19,10 @@ __all__ = ["Judgments", "label_numbers", "read_judgments"]
 
 _Cell = tuple[int, Any, Any, Any]  # A line, and the item, annotator and label as they stand there.
 
+Purpose = Literal["agreement", "consensus"]
+# In our annotations export: the column that says whether a row counts, and what it holds if so.
+_COUNTS_IF = {"agreement": ("left_out", ""), "consensus": ("standing", "counted")}
+
 _NOT_ANNOTATORS = ("text", "id", "item", "split", "group", "lemma")
 _ABOUT_THE_ITEM = {"gold", "truth", "majority", "consensus", "note", "notes", "comments", "remarks"}
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
@@ -46,11 +50,13 @@ def read_judgments(
     annotators: Sequence[str] = (),
     question: str | None = None,
     missing: Collection[str] = (),
+    purpose: Purpose = "agreement",
 ) -> Judgments:
     """Columns that are not named are guessed. `notes` includes the table's own.
 
     `annotators` names the columns of a wide file. `question` picks one answer where a label is an
     object, as in our annotations export. `missing` lists labels that mean no answer, as blank does.
+    Of our annotations export, only the rows that the site counts for that `purpose` are read.
     """
     given = {
         role: find_column(table.columns, name)
@@ -60,7 +66,7 @@ def read_judgments(
     notes: list[str] = []
     is_long = not annotators and bool(annotator or label or candidates(table.columns, "annotator"))
     if is_long:
-        cells = _long(table, given, notes)
+        cells = _long(table, given, purpose, notes)
     else:
         named = [find_column(table.columns, name) for name in annotators]
         cells = _wide(table, given.get("item"), named, notes)
@@ -77,7 +83,9 @@ def _rows(table: Table) -> Iterator[Row]:
         yield row
 
 
-def _long(table: Table, given: dict[str, str], notes: list[str]) -> Iterator[_Cell]:
+def _long(
+    table: Table, given: dict[str, str], purpose: Purpose, notes: list[str]
+) -> Iterator[_Cell]:
     chosen = dict(given)
     roles = ("annotator", "label", "item")
     for role in roles:
@@ -98,13 +106,33 @@ def _long(table: Table, given: dict[str, str], notes: list[str]) -> Iterator[_Ce
                 )
             chosen[role] = free[0]
             notes.append(f"The column {quoted(free[0])} was taken as the {role}.")
-    if unused := [column for column in table.columns if column not in chosen.values()]:
+    rows, used = _rows(table), set(chosen.values())
+    if (marks := {column for column, _ in _COUNTS_IF.values()}) <= set(table.columns):
+        rows, used = _counting(rows, purpose, notes), used | marks
+    if unused := [column for column in table.columns if column not in used]:
         notes.append(f"These columns were not used: {listed(unused)}.")
     item, annotator, label = chosen["item"], chosen["annotator"], chosen["label"]
-    return (
-        (line, cells.get(item), cells.get(annotator), cells.get(label))
-        for line, cells in _rows(table)
-    )
+    return ((line, cells.get(item), cells.get(annotator), cells.get(label)) for line, cells in rows)
+
+
+def _counting(rows: Iterable[Row], purpose: Purpose, notes: list[str]) -> Iterator[Row]:
+    column, wanted = _COUNTS_IF[purpose]
+    states: Counter[str] = Counter()
+    for row in rows:
+        state = as_text(row.cells.get(column)).strip()
+        states[state] += 1
+        if state == wanted:
+            yield row
+    total, kept = states.total(), states.pop(wanted, 0)
+    if states:
+        reasons = ", ".join(f"{n:,} {quoted(state)}" for state, n in states.most_common(20))
+        note = (
+            f"Left out {total - kept:,} of {total:,} rows, which Goldsmith does not count for "
+            f"{purpose}: {reasons}. To use every row, remove the column {quoted(column)}."
+        )
+        if not kept:
+            raise FormatError(note)
+        notes.append(note)
 
 
 def _wide(table: Table, item: str | None, people: list[str], notes: list[str]) -> Iterator[_Cell]:

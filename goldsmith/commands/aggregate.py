@@ -46,7 +46,7 @@ def command(file: Path, output: Path, method: str, as_json: bool, **reading: Any
     ranks items from doubtful to clear, and is not a probability.
     """
     judgment_files.refuse_to_overwrite(file, output)
-    judgments = Judgments.from_rows(judgment_files.read(file, **reading).rows)
+    judgments = Judgments.from_rows(judgment_files.read(file, purpose="consensus", **reading).rows)
     results = aggregate(judgments, method)
     rows = list(map(_row, results))
     extension = output.suffix.lower().lstrip(".")

@@ -141,3 +141,29 @@ def test_auto_sides_with_the_reliable_annotator_and_says_so(run, tmp_path):
     last = written(tmp_path)["last"]
     assert (last["label"], last["status"]) == ("x", "against_vote")
     assert "1 label that a plain vote would not" in result.stdout
+
+
+EXPORT = (
+    "item,annotator,label,standing,left_out\n1,a,x,counted,\n1,b,x,counted,\n"
+    "1,c,y,set_aside,set_aside\n1,d,y,check,check\n2,a,y,counted,\n2,b,x,counted,\n"
+    "2,c,y,counted,tiebreak\n"
+)
+
+
+def test_agreement_on_our_export_uses_the_rows_that_the_site_does(run):
+    result = run("agreement", EXPORT, "--json")
+    assert json.loads(result.stdout)["judgments"] == 4
+    assert "Left out 3 of 7 rows" in result.stderr
+    assert "1 “set_aside”, 1 “check”, 1 “tiebreak”" in result.stderr
+
+
+def test_aggregate_on_our_export_counts_tiebreaks_but_not_what_was_set_aside(run, tmp_path):
+    result = run("aggregate", EXPORT, "-o", "out.csv", "--method", "majority")
+    assert [row["label"] for row in written(tmp_path).values()] == ["x", "y"]
+    assert "Left out 2 of 7 rows" in result.stderr
+
+
+def test_an_export_in_which_nothing_counts_is_refused_with_the_reasons(run):
+    result = run("agreement", "item,annotator,label,standing,left_out\n1,a,x,pending,pending\n")
+    assert result.exit_code == 1
+    assert "1 “pending”. To use every row, remove the column “left_out”" in result.stderr
