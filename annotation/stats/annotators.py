@@ -9,7 +9,7 @@ from annotation.stats.cells import Cells, combine, one_per, share, sum_by
 from annotation.stats.distances import Distance, Nominal, distance_for
 from annotation.stats.estimate import Estimate
 from annotation.stats.intervals import Curve, bounded
-from annotation.stats.judgments import Floats, Ints, Judgments, Mask
+from annotation.stats.judgments import Floats, Ints, Judgments
 from annotation.stats.significance import FALSE_ALARM
 from annotation.stats.tally import NO_VARIATION
 
@@ -26,6 +26,7 @@ class AnnotatorAgreement:
     `kappa` corrects the level's distance for chance; between two annotators it is Cohen's.
     `alpha_without` is the headline without this person, or None if it would be undefined.
     `stands_out` means they disagree more than their colleagues do, beyond what noise explains.
+    `p_value` is that test's, multiplied by the number of people tested and at most 1.
     """
 
     name: str
@@ -34,6 +35,7 @@ class AnnotatorAgreement:
     kappa: Estimate
     alpha_without: float | None
     stands_out: bool
+    p_value: float = 1.0
 
 
 def per_annotator(judgments: Judgments, level: str = "nominal") -> list[AnnotatorAgreement]:
@@ -49,12 +51,12 @@ def per_annotator(judgments: Judgments, level: str = "nominal") -> list[Annotato
     if len(paired):
         peers = _Peers(paired, distance_for(judgments, level))
         raw, kappa = peers.raw_agreement(), peers.kappa()
-        without, stands_out = peers.alpha_without().tolist(), peers.stands_out().tolist()
+        without, p = peers.alpha_without().tolist(), peers.p_values().tolist()
         for person in raw:
             alpha = None if np.isnan(without[person]) else without[person]
             name, total = rows[person].name, rows[person].answers
             rows[person] = AnnotatorAgreement(
-                name, total, raw[person], kappa[person], alpha, stands_out[person]
+                name, total, raw[person], kappa[person], alpha, p[person] < FALSE_ALARM, p[person]
             )
     return list(rows.values())
 
@@ -154,7 +156,7 @@ class _Peers:
         defined = expected > ROUNDING * by_stratum.sum()
         return np.where(defined, 1 - share(np.maximum(observed, 0.0), expected), np.nan)
 
-    def stands_out(self) -> Mask:
+    def p_values(self) -> Floats:
         """A one-sided t test of each person's excess disagreement, corrected for their number.
 
         The yardstick is how the others on the same item disagree among themselves, so hard items
@@ -184,4 +186,5 @@ class _Peers:
         variance += sum_by(self.person[self.couples], yardstick, self.people)
         judged = (units >= FEWEST_TO_JUDGE) & (total > ROUNDING * self.per_person(self.apart))
         tail = stdtr(np.maximum(units - 1, 1), -share(total, np.sqrt(variance)))
-        return judged & (tail < FALSE_ALARM / max(int((units >= FEWEST_TO_JUDGE).sum()), 1))
+        tested = int((units >= FEWEST_TO_JUDGE).sum())
+        return np.where(judged, np.minimum(tail * tested, 1.0), 1.0)

@@ -11,6 +11,8 @@ from annotation.stats.report import Report
 from annotation.stats.wording import count, decimal, percent, with_range
 
 MOST_NAMED = 5
+# Leaving out the weakest person raises alpha by luck alone, and more so in a smaller team.
+SUSPECT_P, SUSPECT_GAIN_TIMES_PEOPLE, SMALLEST_SUSPECT_GAIN = 0.25, 0.8, 0.1
 Named = tuple[str, Estimate]
 
 
@@ -59,12 +61,33 @@ def mixups(confusion: Confusion) -> list[Mixup]:
     return sorted((Mixup(*cell, cell[2] / total) for cell in cells), key=lambda m: -m.pairs)
 
 
+def on_suspect(report: Report) -> str:
+    """On someone who costs much agreement, where the answers are too few for a finding; or ""."""
+    alpha = report.headline.value
+    if alpha is None or any(row.stands_out for row in report.per_annotator):
+        return ""
+    row = min(report.per_annotator, key=lambda row: row.p_value)
+    gain = max(SUSPECT_GAIN_TIMES_PEOPLE / report.annotators, SMALLEST_SUSPECT_GAIN)
+    if row.p_value >= SUSPECT_P or row.alpha_without is None or row.alpha_without < alpha + gain:
+        return ""
+    return (
+        f"{row.name} may be holding agreement back: their kappa against the others is "
+        f"{with_range(row.kappa)}, and without them alpha would be {decimal(row.alpha_without)} "
+        f"instead of {decimal(alpha)}. On {count(row.kappa.n, report.unit)} that could still be "
+        "chance, so read their disputed items before you decide."
+    )
+
+
 def on_findings(report: Report) -> str:
+    suspect = on_suspect(report)
     if report.findings:
         several = len(report.findings) > 1
-        return (
+        lead = (
             "The change that would help most comes first." if several else "One thing stands out."
         )
+        return f"{lead} Less surely, {suspect}" if suspect else lead
+    if suspect:
+        return suspect
     if report.headline.low is None:
         return "There are too few shared answers to tell where disagreement comes from."
     if report.verdict.state in ("met", "likely"):
@@ -119,7 +142,10 @@ def on_annotators(report: Report) -> str:
     if report.annotators < 3:
         return "With two people, agreement cannot show which of them strays."
     if not names:
-        return "Nobody disagrees with the others more than chance would explain."
+        return on_suspect(report) or (
+            "These answers do not show that anyone disagrees more than the others do. That does "
+            "not rule it out, least of all where an interval is wide."
+        )
     if len(names) == 1:
         return f"{names[0]} disagrees with the others more than they do among themselves."
     rest = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from annotation.stats import summaries
 from annotation.stats.alpha import krippendorff_alpha
 from annotation.stats.habits import drift, label_bias, lean
 from annotation.stats.report import build_report
@@ -61,3 +62,26 @@ def test_drift_finds_someone_who_ends_up_pressing_one_key():
     found = drift(judgments, "A", {item: item for item in range(120)})
     assert (found.earlier.value, found.later.value, found.change.state) == (1.0, 0.0, "down")
     assert (found.rising, found.falling) == (["x"], ["y"])
+
+
+def small_team(skills, seed):
+    rng = np.random.default_rng(seed)
+    rows = simulated(70, skills, labels=3, seed=seed)
+    pairs = [np.where(rng.permutation(len(skills)) < 2, row, None).tolist() for row in rows]
+    return build_report(from_ratings(pairs))
+
+
+def test_a_clear_suspect_short_of_the_bar_is_named_with_figures_and_a_caveat():
+    report = small_team([0.8, 0.8, 0.8, 0.15], seed=28)
+    said = summaries.on_annotators(report)
+    assert [found for found in report.findings if found.annotator] == []
+    assert said.startswith(
+        "D may be holding agreement back: their kappa against the others is 0.12"
+    )
+    assert "0.54 instead of 0.32. On 37 items that could still be chance" in said
+    assert said in summaries.on_findings(report)
+
+
+def test_in_a_small_team_of_equals_hardly_anyone_is_named_and_nobody_is_cleared():
+    said = [summaries.on_annotators(small_team([0.75] * 4, seed)) for seed in range(100)]
+    assert sum("That does not rule it out" in each for each in said) >= 94
