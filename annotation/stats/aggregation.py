@@ -21,7 +21,7 @@ class Consensus:
 
     `score` is the lead over the runner-up, in votes or in weight of evidence. It ranks items from
     doubtful to clear and is not a probability. `votes` of the item's `answers` were for the label.
-    `against_vote` marks a label that a plain vote would not give: it tied or lost there.
+    `against_vote` marks a label that lost the plain vote, and `tie_broken` one that tied in it.
     """
 
     item: Hashable
@@ -31,6 +31,7 @@ class Consensus:
     answers: int
     tied: tuple[Hashable, ...] = ()
     against_vote: bool = False
+    tie_broken: bool = False
 
 
 def aggregate(judgments: Judgments, method: str = "auto") -> list[Consensus]:
@@ -132,7 +133,7 @@ def _decide(
     second = _largest(votes, np.where(leading, -np.inf, strength))
     score = best - np.where(np.isfinite(second), second, unopposed)
     most_voted = votes.count == _largest(votes, votes.count)[votes.group]
-    wins_vote = most_voted & (np.bincount(votes.group[most_voted]) == 1)[votes.group]
+    ties_vote = most_voted & (np.bincount(votes.group[most_voted]) > 1)[votes.group]
     leaders: list[list[int]] = [[] for _ in items]
     for cell, row in zip(
         np.flatnonzero(leading).tolist(), votes.group[leading].tolist(), strict=True
@@ -148,7 +149,6 @@ def _decide(
         if len(cells) > 1:
             rows.append(Consensus(name, None, 0.0, count, answers, labels))
         else:
-            rows.append(
-                Consensus(name, labels[0], lead, count, answers, (), not wins_vote[cells[0]])
-            )
+            lost, tied = not most_voted[cells[0]], bool(ties_vote[cells[0]])
+            rows.append(Consensus(name, labels[0], lead, count, answers, (), lost, tied))
     return rows

@@ -42,8 +42,8 @@ SIGNS = re.compile(r"[-+]+")
 def command(file: Path, output: Path, method: str, as_json: bool, **reading: Any) -> None:
     """Turn several people's judgments into one label per item.
 
-    A tie gets an empty label and the status "tie". The score is the lead over the runner-up: it
-    ranks items from doubtful to clear, and is not a probability.
+    A tie that stays gets an empty label and the status "tie". The score is the lead over the
+    runner-up: it ranks items from doubtful to clear, and is not a probability.
     """
     judgment_files.refuse_to_overwrite(file, output)
     judgments = Judgments.from_rows(judgment_files.read(file, purpose="consensus", **reading).rows)
@@ -57,6 +57,7 @@ def command(file: Path, output: Path, method: str, as_json: bool, **reading: Any
 
     ties = sum(each.label is None for each in results)
     against = sum(each.against_vote for each in results)
+    broken = sum(each.tie_broken for each in results)
     if as_json:
         summary = {
             "method": method,
@@ -65,6 +66,7 @@ def command(file: Path, output: Path, method: str, as_json: bool, **reading: Any
             "judgments": len(judgments),
             "labeled": len(results) - ties,
             "ties": ties,
+            "ties_broken": broken,
             "against_vote": against,
         }
         click.echo(json.dumps(summary))
@@ -73,18 +75,24 @@ def command(file: Path, output: Path, method: str, as_json: bool, **reading: Any
         f"Wrote {count(len(results), 'item')} to {click.format_filename(output)}: "
         f"{len(results) - ties:,} with a label, and {count(ties, 'tie')} left empty."
     )
+    if broken:
+        settled = count(broken, "tied vote")
+        click.echo(f'Weighing the annotators settled {settled}, with the status "tie_broken".')
     if against:
-        click.echo(
-            f"Weighing the annotators gave {count(against, 'label')} that a plain vote would not. "
-            'Their status is "against_vote".'
-        )
+        lost = count(against, "vote")
+        click.echo(f'Weighing the annotators overruled {lost}, with the status "against_vote".')
+
+
+def _status(each: Consensus) -> str:
+    if each.label is None:
+        return "tie"
+    return "tie_broken" if each.tie_broken else "against_vote" if each.against_vote else "settled"
 
 
 def _row(each: Consensus) -> dict[str, Any]:
-    status = "tie" if each.label is None else "against_vote" if each.against_vote else "settled"
     votes = None if each.label is None else each.votes
     tied = "|".join(map(str, each.tied))
-    cells = (each.item, each.label, status, votes, each.answers, round(each.score, 4), tied)
+    cells = (each.item, each.label, _status(each), votes, each.answers, round(each.score, 4), tied)
     return dict(zip(COLUMNS, cells, strict=True))
 
 

@@ -139,8 +139,21 @@ def test_auto_sides_with_the_reliable_annotator_and_says_so(run, tmp_path):
     rows = [f"{n},{'xy'[n % 2]},{'xy'[n % 2]},{'xy'[n // 2 % 2]}" for n in range(40)]
     result = run("aggregate", "\n".join(["item,ana,ben,cy", *rows, "last,x,,y"]), "-o", "out.csv")
     last = written(tmp_path)["last"]
-    assert (last["label"], last["status"]) == ("x", "against_vote")
-    assert "1 label that a plain vote would not" in result.stdout
+    assert (last["label"], last["status"]) == ("x", "tie_broken")
+    assert "settled 1 tied vote" in result.stdout
+    assert "overruled" not in result.stdout
+
+
+def test_an_overruled_vote_is_told_apart_from_a_broken_tie(run, tmp_path):
+    rows = [
+        f"{n},{'xy'[n % 2]},{'xy'[n % 2]},{'xy'[n % 2]},{'xy'[n // 2 % 2]},{'xy'[n // 4 % 2]}"
+        for n in range(40)
+    ]
+    content = "\n".join(["item,a,b,c,d,e", *rows, "lost,x,,,y,y", "tied,x,,,y,"])
+    summary = json.loads(run("aggregate", content, "-o", "out.csv", "--json").stdout)
+    found = written(tmp_path)
+    assert (found["lost"]["status"], found["tied"]["status"]) == ("against_vote", "tie_broken")
+    assert (summary["ties"], summary["ties_broken"], summary["against_vote"]) == (0, 1, 1)
 
 
 EXPORT = (

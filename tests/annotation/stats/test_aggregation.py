@@ -29,4 +29,7 @@ def test_careful_people_outweigh_guessers_and_the_result_says_so():
     right = [sum(found.label == rows[found.item][0] for found in by) for by in (voted, weighed)]
     assert right[1] > max(right[0] + 20, 270)
     for vote, found in zip(voted, weighed, strict=True):
-        assert found.against_vote == (found.label != vote.label)
+        assert found.tie_broken == (found.label in vote.tied)
+        assert found.against_vote == (found.label not in (vote.label, *vote.tied))
+    assert any(found.tie_broken for found in weighed)
+    assert any(found.against_vote for found in weighed)
