@@ -1,10 +1,13 @@
 """A report as a paper needs it: a methods paragraph, a LaTeX table and rows for a CSV file."""
 
+from collections.abc import Sequence
+
 from annotation.stats.estimate import Estimate
 from annotation.stats.report import Report
 from annotation.stats.wording import count, decimal, with_range
 
-CSV_COLUMNS = ("section", "name", "other", "statistic", "value", "low", "high", "n", "reason")
+ESTIMATE_COLUMNS = ("section", "name", "other", "statistic", "value", "low", "high", "n", "reason")
+CSV_COLUMNS = (*ESTIMATE_COLUMNS, "question", "filters")
 LATEX_ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -14,6 +17,8 @@ LATEX_ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "“": "``",
+        "”": "''",
     }
 )
 Row = dict[str, str | float | int | None]
@@ -80,9 +85,11 @@ def methods_paragraph(report: Report, question: str | None = None, caveat: str =
     return " ".join(sentences)
 
 
-def latex_table(report: Report, question: str | None = None) -> str:
+def latex_table(report: Report, question: str | None = None, filters: Sequence[str] = ()) -> str:
     """The coefficients, then alpha per label. It needs no LaTeX package."""
     subject = f" on ``{escape_latex(question)}''" if question else ""
+    if filters:
+        subject += f". Limited to: {escape_latex('; '.join(filters))}"
     lines = [
         r"\begin{table}",
         r"\centering",
@@ -109,7 +116,7 @@ def escape_latex(text: str) -> str:
     return " ".join(text.split()).translate(LATEX_ESCAPES)
 
 
-def csv_rows(report: Report) -> list[Row]:
+def csv_rows(report: Report, question: str | None = None, filters: Sequence[str] = ()) -> list[Row]:
     """Every estimate, unrounded, under CSV_COLUMNS. Names are users' text, left as they are."""
     rows = [_row("overall", "", key, value) for key, value in report.coefficients.items()]
     rows += [_row("overall", "", title, value) for title, value in report.extra.items()]
@@ -128,12 +135,12 @@ def csv_rows(report: Report) -> list[Row]:
     for period in report.timeline.periods if report.timeline else []:
         start, end = str(period.start), str(period.end)
         rows.append(_row("period", start, "krippendorff_alpha", period.alpha, end))
-    return rows
+    return [row | {"question": question, "filters": "; ".join(filters)} for row in rows]
 
 
 def _row(section: str, name: str, statistic: str, estimate: Estimate, other: str = "") -> Row:
     figures = (estimate.value, estimate.low, estimate.high, estimate.n, estimate.reason)
-    return dict(zip(CSV_COLUMNS, (section, name, other, statistic, *figures), strict=True))
+    return dict(zip(ESTIMATE_COLUMNS, (section, name, other, statistic, *figures), strict=True))
 
 
 def _latex_row(name: str, estimate: Estimate) -> str:

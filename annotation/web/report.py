@@ -51,7 +51,7 @@ class Subject:
 
     @property
     def latex(self) -> str:
-        return paper.latex_table(self.report, self.question)
+        return paper.latex_table(self.report, self.question, self.scope)
 
 
 class Links:

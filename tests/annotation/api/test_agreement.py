@@ -37,6 +37,10 @@ def test_the_report_its_filters_its_cells_and_its_files_tell_one_story(team):
     assert methods.startswith("2 annotators gave 120 judgments on 60 items")
     assert "limited to: answers by ann, bob." in methods
     assert rb"Percent agreement & $0.89$" in team.lead.download("agreement/report.tex")
+    latex = team.lead.download("agreement/report.tex?field=shop&value=west").decode()
+    assert "Limited to: items whose shop is ``west''. $n$ counts items.}" in latex
+    table = team.lead.download("agreement/report.csv?annotator=ann&annotator=bob").decode()
+    assert {row["filters"] for row in csv.DictReader(table.splitlines())} == {"answers by ann, bob"}
     page = team.lead.download("agreement/report.html").decode()
     assert report["verdict"]["sentence"] in page
     assert [w for w in ("<script", "<link", "src=", 'href="/', "url(", "<form") if w in page] == []
