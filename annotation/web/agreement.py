@@ -105,8 +105,15 @@ class SiteLinks(Links):
             own = replace(
                 self.asked, only=replace(self.asked.only, annotators=(finding.annotator,))
             )
+            # That page takes none of the report's filters but the question.
+            work = "See their work"
+            if self.asked.round:
+                work += " in all rounds that count"
+            elif self.asked.only.in_words:
+                work += " without these filters"
+            about = urlencode({"question": self.asked.question.name})
             return [
-                ("See their work", self.annotator(finding.annotator)),
+                (work, f"{self.annotator(finding.annotator)}?{about}"),
                 ("Agreement on their items", f"?{own.query}"),
             ]
         if finding.kind == "group":
@@ -122,9 +129,12 @@ class SiteLinks(Links):
             question = self.asked.question
             editor = reverse("question", args=[self.slug, question.id])
             # A finding may also be about a set of labels, or about marking nothing.
-            if set(finding.labels) <= {label.name for label in question.labels}:
-                merge = ("Merge the labels", f"{editor}#merge")
-                links.append(merge if is_pair else ("Edit its definition", editor))
+            ids = {label.name: label.id for label in question.labels}
+            if is_pair and set(finding.labels) <= set(ids):
+                pair = urlencode({"merge": ids[finding.labels[0]], "into": ids[finding.labels[1]]})
+                links.append(("Merge the labels", f"{editor}?{pair}#merge"))
+            elif set(finding.labels) <= set(ids):
+                links.append(("Edit its definition", editor))
         return links
 
 

@@ -3,6 +3,8 @@ from html import unescape
 
 import pytest
 
+from annotation.models import Project
+from annotation.workflow import specs
 from tests.support.agreement import label_sixty
 from tests.support.team import Team
 
@@ -26,6 +28,9 @@ def test_findings_lead_to_their_remedies_and_filters_narrow_the_page(team):
     page = visit(team.lead)
     assert "“negative” and “neutral” cause 100% of disagreements" in page
     assert 'id="merge"' in visit(team.lead, link(page, ">Merge the labels"))
+    ids = {label.name: label.id for label in specs.with_gold(Project.objects.get())[0].labels}
+    pair = f"?merge={ids['negative']}&into={ids['neutral']}#merge"
+    assert link(page, ">Merge the labels").endswith(pair)
     assert "10 items on which" in visit(team.lead, link(page, ">Read the items"))
     assert "Merge the labels" not in visit(team.reviewer)
 
@@ -60,3 +65,11 @@ def test_every_kind_has_a_report_whose_cells_open_the_texts(
     items = visit(team.lead, link(page, f'aria-label="2 pairs: {cell}"'))
     assert sorted(re.findall(r">Item (i\d)<", items)) == ["i0", "i1"]
     assert ("<mark>Soup</mark>" in items) == (question["kind"] in ("tokens", "spans"))
+
+
+def test_the_link_to_a_persons_work_says_that_it_drops_the_filters(team):
+    label_sixty(team)
+    assert ">See their work</a>" in visit(team.lead)
+    assert ">See their work in all rounds that count</a>" in visit(team.lead, f"{REPORT}?round=1")
+    narrowed = visit(team.lead, f"{REPORT}?field=shop&value=east")
+    assert "cy" in visit(team.lead, link(narrowed, ">See their work without these filters"))
