@@ -11,7 +11,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from annotation.formats.columns import candidates, find_column, name_key
-from annotation.formats.labels import is_number, join_spellings, label_key, label_numbers
+from annotation.formats.labels import (
+    doubtful_labels,
+    is_number,
+    join_spellings,
+    label_key,
+    label_numbers,
+)
 from annotation.formats.table import BadRow, FormatError, Row, Table, listed, quoted
 from annotation.formats.values import CellError, as_text, check_storable, nested
 
@@ -26,7 +32,6 @@ _COUNTS_IF = {"agreement": ("left_out", ""), "consensus": ("standing", "counted"
 _NOT_ANNOTATORS = ("text", "id", "item", "split", "group", "lemma")
 _ABOUT_THE_ITEM = {"gold", "truth", "majority", "consensus", "note", "notes", "comments", "remarks"}
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
-_OFTEN_MISSING = {"na", "n/a", "#n/a", "nan", "null", "-", "."}
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 _HOW_TO_NAME = (
     "Name the columns item, annotator and label, or give each annotator a column beside one "
@@ -237,7 +242,8 @@ def _settle(
             repeats.append((line, key, label_key(found[key]) != label_key(known)))
         found[key] = known
     joined = join_spellings(Counter(found.values()), notes)
-    notes.extend(_doubts(repeats, set(people.values()), set(joined.values())))
+    notes.extend(_doubts(repeats, set(people.values())))
+    notes.extend(doubtful_labels(Counter(joined[label] for label in found.values())))
     return [(item, person, joined[label]) for (item, person), label in found.items()]
 
 
@@ -268,7 +274,7 @@ def _checked(text: str, line: int) -> str:
 
 
 def _doubts(
-    repeats: list[tuple[int, tuple[str, str], bool]], annotators: set[str], labels: set[str]
+    repeats: list[tuple[int, tuple[str, str], bool]], annotators: set[str]
 ) -> Iterator[str]:
     if repeats:
         line, (item, annotator), _ = repeats[0]
@@ -283,5 +289,3 @@ def _doubts(
             f"The annotators {listed(alike)} are spelled almost alike, but counted as different "
             "people. If they are not, spell them alike."
         )
-    if words := sorted(label for label in labels if label.casefold() in _OFTEN_MISSING):
-        yield f"{listed(words)} was counted as a label. If it means no answer, empty those cells."

@@ -1,13 +1,16 @@
 """Labels as people type them: which spellings are one label, and which number one stands for."""
 
+import difflib
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from annotation.formats.table import FormatError, listed, quoted
 
+MOST_COMPARED, MOST_NOTED = 200, 10
+_OFTEN_MISSING = {"na", "n/a", "#n/a", "nan", "null", "-", "."}
 _WHOLE = re.compile(r"(-?\d+)[.,]00?")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -26,6 +29,37 @@ def join_spellings(counts: Counter[str], notes: list[str]) -> dict[str, str]:
     if len(joined) > 10:
         notes.append(f"The spellings of {len(joined) - 10:,} more labels were joined likewise.")
     return {spelling: family[0].strip() for family in families.values() for spelling in family}
+
+
+def doubtful_labels(uses: Counter[str]) -> Iterator[str]:
+    """Notes on labels that may mean no answer, or be slips of the hand. They still count."""
+    blanks = sorted(
+        label for label in uses if label.casefold() in _OFTEN_MISSING or _is_punctuation(label)
+    )
+    if blanks:
+        yield (
+            f"{listed(blanks)} was counted as a label. If it means no answer, give it to "
+            "--missing or empty those cells."
+        )
+    # Numbers, numbered senses and sets are alike by design.
+    words = [label for label, _ in uses.most_common() if not re.search(r"[\d|]", label)]
+    rare = [label for label in words if uses[label] <= max(2, uses.total() // 200)]
+    slips = []
+    for label in rare[-MOST_COMPARED:]:
+        common = {label_key(w): w for w in words[:MOST_COMPARED] if uses[w] >= 5 * uses[label]}
+        for key in difflib.get_close_matches(label_key(label), common, n=1, cutoff=0.8):
+            slips.append(
+                f"{quoted(label)}, used {uses[label]:,} time(s), was counted as a label of its "
+                f"own. If it means {quoted(common[key])}, correct it."
+            )
+    yield from slips[:MOST_NOTED]
+    if len(slips) > MOST_NOTED:
+        yield f"{len(slips) - MOST_NOTED:,} more rare labels are spelled almost like another."
+
+
+def _is_punctuation(label: str) -> bool:
+    """`[]` is not: it is the answer that no label applies."""
+    return label != "[]" and all(unicodedata.category(c).startswith("P") for c in label)
 
 
 def label_key(label: str) -> str:

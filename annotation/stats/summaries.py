@@ -137,6 +137,22 @@ def on_mixups(confusion: Confusion) -> str:
     )
 
 
+def on_diagonal(report: Report) -> str:
+    """Why the matrix's share of matches is not percent agreement, or "" if it is."""
+    confusion, raw = report.confusion, report.coefficients["percent_agreement"].value
+    if confusion is None or confusion.hidden or raw is None:
+        return ""
+    matching = sum(row[n] for n, row in enumerate(confusion.counts))
+    share = percent(matching / (matching + confusion.differing))
+    if share == percent(raw):
+        return ""
+    noun = "item" if report.unit == "item" else "token"
+    return (
+        f"Matches are {share} of these pairs, and percent agreement is {percent(raw)}: it weighs "
+        f"all {noun}s alike, while here those with more answers give more pairs."
+    )
+
+
 def on_annotators(report: Report) -> str:
     names = [row.name for row in weakest_annotators(report) if row.stands_out]
     if report.annotators < 3:

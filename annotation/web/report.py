@@ -158,6 +158,7 @@ def _confusion(report: Report, links: Links) -> dict[str, Any]:
     listed = [(each, links.cell(each.first, each.second)) for each in mixups[:MOST_ROWS]]
     return {
         "on_mixups": summaries.on_mixups(report.confusion),
+        "on_diagonal": summaries.on_diagonal(report),
         "matrix": matrix,
         "mixups": listed[:FIRST_MIXUPS] if matrix.dense else [],
         "more_mixups": listed[FIRST_MIXUPS:] if matrix.dense else [],

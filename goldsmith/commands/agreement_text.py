@@ -92,7 +92,7 @@ def _table(head: str, rows: Sequence[Named]) -> Iterator[str]:
             span = f"{decimal(each.low)} to {decimal(each.high)}"
         yield f"{start}{decimal(each.value):>6}  {span:>14}  {each.n:>9,}"
     if len(rows) > MOST_ROWS:
-        yield f"  The weakest are shown; --html and --json have {len(rows) - MOST_ROWS:,} more."
+        yield f"  The weakest are shown; --json has the other {len(rows) - MOST_ROWS:,}."
 
 
 def _short(name: str) -> str:

@@ -180,3 +180,9 @@ def test_an_export_in_which_nothing_counts_is_refused_with_the_reasons(run):
     result = run("agreement", "item,annotator,label,standing,left_out\n1,a,x,pending,pending\n")
     assert result.exit_code == 1
     assert "1 “pending”. To use every row, remove the column “left_out”" in result.stderr
+
+
+def test_a_long_table_says_where_the_rest_is(run):
+    rows = [f"{n},w{who},{'xy'[n % 2]}" for n in range(6) for who in range(13)]
+    result = run("agreement", "\n".join(["item,annotator,label", *rows]))
+    assert "--json has the other 3." in result.stdout

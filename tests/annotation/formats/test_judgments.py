@@ -115,3 +115,14 @@ def test_labels_become_numbers(written, numbers):
 def test_a_label_that_is_no_clear_number_is_named(written):
     with pytest.raises(FormatError, match=f"“{written[0]}”"):
         label_numbers(written)
+
+
+def test_rare_misspellings_and_bare_punctuation_are_noted():
+    usual = "mild,mild\nmoderate,moderate\nbank.1,bank.1\n" * 10
+    notes = read(f"ann,bob\n{usual}moderat,?\nfatal,bank.2\n").notes
+    assert notes[-2:] == [
+        "“?” was counted as a label. If it means no answer, give it to --missing or empty those "
+        "cells.",
+        "“moderat”, used 1 time(s), was counted as a label of its own. If it means “moderate”, "
+        "correct it.",
+    ]

@@ -54,3 +54,10 @@ def test_an_undefined_figure_gives_its_reason():
     assert "Undefined: " in unanimous
     assert "None" not in unanimous
     assert "Nothing to compare" in page_of(Judgments.from_rows([(1, "a", "x"), (2, "b", "y")]))
+
+
+def test_the_matrix_says_why_its_share_of_matches_is_not_percent_agreement():
+    even = [(1, "a", "x"), (1, "b", "x"), (2, "a", "x"), (2, "b", "y")]
+    page = page_of(Judgments.from_rows([*even, (2, "c", "z")]))
+    assert "Matches are 25% of these pairs, and percent agreement is 50%" in page
+    assert "Matches are" not in page_of(Judgments.from_rows(even))
