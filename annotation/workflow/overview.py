@@ -5,11 +5,11 @@ from typing import Literal
 
 from annotation.kinds import kind_of
 from annotation.models import Gold, Item, Project, Round
-from annotation.stats.wording import count
+from annotation.stats.wording import count, with_range
 from annotation.workflow import specs
 from annotation.workflow.annotate import progress
 from annotation.workflow.define import team
-from annotation.workflow.review import adjudication
+from annotation.workflow.review import adjudication, agreement
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,14 @@ class Facts:
         self.items = Item.objects.of(project).filter(excluded=False).count()
         self.people = team.members(project).count()
         self.guideline = project.guideline_version
+        self.has_draft = bool(project.guideline_draft)
         self.pilots = [round for round in rounds if round.is_pilot]
         self.pilot = self.pilots[-1] if self.pilots else None
         mains = [round for round in rounds if not round.is_pilot]
-        self.main = next((r for r in mains if not r.is_closed), mains[-1] if mains else None)
+        running = [round for round in mains if not round.is_closed]
+        # A further round that has work left comes first, as its answers will replace others.
+        further = [round for round in running if round.further and progress.of_round(round).left]
+        self.main = next(iter(further or running or mains[::-1]), None)
         self.in_pilot = bool(self.pilot and not self.pilot.decision)
         working = self.pilot if self.in_pilot else self.main
         self.done = progress.of_round(working) if working else progress.Progress(0, 0, 0, 0)
@@ -54,6 +58,12 @@ class Facts:
         self.gold = Gold.objects.filter(question__project=project).values("item").distinct().count()
         self.release = project.releases.order_by("pk").last()
         self.unreleased = not self.release or self.release.gold_changes != project.gold_changes
+        self.alphas = {q.name: agreement.headline(project, q) for q in specs.with_gold(project)}
+        self.below_target = [
+            name
+            for name, alpha in self.alphas.items()
+            if alpha.value is not None and alpha.value < project.target
+        ]
 
 
 def of(project: Project) -> Overview:
@@ -70,6 +80,8 @@ def _define(facts: Facts) -> Step:
 
 def _guidelines(facts: Facts) -> Step:
     if not facts.guideline:
+        if facts.has_draft:
+            return Step("guidelines", "active", "A draft waits to be published")
         return Step("guidelines", "waiting", "Not written yet")
     return Step("guidelines", "done", f"Version {facts.guideline}")
 
@@ -92,7 +104,11 @@ def _annotate(facts: Facts) -> Step:
         return Step("annotate", "waiting", "No main round is running")
     finished = facts.main.is_closed or (facts.main.ready and not facts.done.left)
     state = "" if facts.main.state == Round.State.OPEN else f", {facts.main.state}"
-    return Step("annotate", "done" if finished else "active", _answers(facts.done) + state)
+    return Step(
+        "annotate",
+        "done" if finished else "active",
+        f"{facts.main.title}: {_answers(facts.done)}{state}",
+    )
 
 
 def _answers(done: progress.Progress) -> str:
@@ -103,7 +119,14 @@ def _agree(facts: Facts) -> Step:
     if not facts.disputes and not (facts.gold and facts.main):
         return Step("agreement", "waiting", "Waits for answers")
     summary = f"{count(facts.gold, 'item')} with gold, {count(facts.disputes, 'open dispute')}"
-    return Step("agreement", "active" if facts.disputes or facts.done.left else "done", summary)
+    for name, alpha in facts.alphas.items():
+        if alpha.value is not None:
+            below = ", below the target" if name in facts.below_target else ""
+            summary += (
+                f". Alpha on “{name}” is {with_range(alpha)} on {count(alpha.n, 'item')}{below}"
+            )
+    unsettled = facts.disputes or facts.done.left or (facts.below_target and facts.unreleased)
+    return Step("agreement", "active" if unsettled else "done", summary)
 
 
 def _release(facts: Facts) -> Step:
@@ -130,6 +153,9 @@ def _advice(facts: Facts) -> Advice:
 def _advice_before_main(facts: Facts) -> Advice:
     if facts.pilot and facts.pilot.decision == Round.Decision.GO:
         return Advice("The pilot has a go.", "Open the main round", "rounds")
+    if not facts.guideline and facts.has_draft:
+        sentence = "Annotators cannot see the draft of the guidelines yet."
+        return Advice(sentence, "Review and publish it", "guidelines-edit")
     if not facts.guideline:
         return Advice("Tell annotators how to decide.", "Write guidelines", "guidelines-edit")
     if facts.pilot and facts.pilot.guideline_version == facts.guideline:
@@ -144,7 +170,8 @@ def _advice_before_main(facts: Facts) -> Advice:
 def _advice_in_main(facts: Facts, main: Round) -> Advice:
     if main.state == Round.State.PAUSED:
         return Advice(f"Round {main.number} is paused.", "Resume or close it", "rounds")
-    if facts.disputes:
+    relabeling = main.further and not main.is_closed and facts.done.left
+    if facts.disputes and not relabeling:
         return Advice(f"{count(facts.disputes, 'dispute')} to settle.", "Adjudicate", "adjudicate")
     if facts.stuck:
         sentence = f"Nobody is left to finish {count(facts.stuck, 'item')}."
@@ -154,6 +181,9 @@ def _advice_in_main(facts: Facts, main: Round) -> Advice:
         return Advice(sentence, "Follow the round", "rounds")
     if not facts.gold:
         return Advice("The round closed with no gold.", "Open another round", "rounds")
+    if facts.unreleased and facts.below_target:
+        sentence = "All is settled, but agreement is below the target. Look before you release."
+        return Advice(sentence, "See what to fix", "agreement")
     if facts.unreleased:
         return Advice("All that was labeled is settled.", "Make a release", "releases")
     return Advice("The release holds all the gold.", "Download it", "releases")

@@ -79,13 +79,17 @@ def measure(
     return Agreement(question, round, judgments, report, chosen.left_out, only)
 
 
+def headline(project: Project, question: QuestionSpec, round: Round | None = None) -> Estimate:
+    """Alpha alone, for pages that do not need the whole report."""
+    kind = kind_of(question)
+    judgments = kind.judgments(choose(project, question, round).votes, question)
+    return krippendorff_alpha(judgments, kind.level(question))
+
+
 def across_pilots(project: Project, question: QuestionSpec) -> list[tuple[str, Estimate]]:
     """The headline of each pilot by itself."""
-    kind, alphas = kind_of(question), []
-    for n, pilot in enumerate(project.rounds.filter(kind=Round.Kind.PILOT), 1):
-        judgments = kind.judgments(choose(project, question, pilot).votes, question)
-        alphas.append((f"Pilot {n}", krippendorff_alpha(judgments, kind.level(question))))
-    return alphas
+    pilots = project.rounds.filter(kind=Round.Kind.PILOT)
+    return [(f"Pilot {n}", headline(project, question, each)) for n, each in enumerate(pilots, 1)]
 
 
 def choose(

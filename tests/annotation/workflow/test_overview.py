@@ -17,7 +17,20 @@ def test_the_next_thing_to_do_follows_the_workflow(team):
     team.bob.label("negative")
     assert advice() == "1 dispute to settle."
     team.lead.post("adjudications/", item=last, answers={"sentiment": "neutral"})
+    assert "agreement is below the target" in advice()
+    team.lead.patch("", target=0)
     assert advice() == "All that was labeled is settled."
     team.lead.post("releases/", version="1")
     assert advice() == "The release holds all the gold."
     assert {step["state"] for step in team.lead.get("overview/")["steps"]} == {"done"}
+
+
+def test_a_draft_and_a_further_round_are_not_overlooked(team):
+    team.add_items(1)
+    team.lead.put("guidelines/draft/", text="Be fair.")
+    assert "draft" in team.lead.get("overview/")["next"]
+    team.open_main(2)
+    team.ann.label("positive")
+    team.bob.label("negative")
+    team.open_main(2, items={"status": "disputed"})
+    assert team.lead.get("overview/")["next"] == "Round 2 has 0 of 2 answers."
