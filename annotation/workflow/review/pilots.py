@@ -28,10 +28,7 @@ class Camp:
     question: QuestionSpec
     value: Stored
     names: list[str]
-
-    @property
-    def answers(self) -> dict[str, Any]:
-        return specs.export([self.question], {self.question.id: self.value})
+    answers: dict[str, Any]  # this one and those that lead to it, as an example takes them
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ def contested(pilot: Round) -> list[Contest]:
     questions = specs.with_gold(pilot.project)
     contests = []
     for item in Item.objects.filter(entries__round=pilot, excluded=False).order_by("pk"):
-        by_question = [_camps(question, votes[item.pk]) for question in questions]
+        by_question = [_camps(question, questions, votes[item.pk]) for question in questions]
         divided = [camps for camps in by_question if len(camps) > 1]
         if divided or comments[item.pk]:
             sizes = [[len(camp.names) for camp in camps] for camps in divided]
@@ -81,11 +78,16 @@ def contested(pilot: Round) -> list[Contest]:
     return sorted(contests, key=lambda contest: -contest.division)
 
 
-def _camps(question: QuestionSpec, votes: list[tuple[str, specs.Answers]]) -> list[Camp]:
-    kind = kind_of(question)
+def _camps(
+    question: QuestionSpec, questions: list[QuestionSpec], votes: list[tuple[str, specs.Answers]]
+) -> list[Camp]:
+    kind, path = kind_of(question), [question]
+    while parent := path[0].parent:
+        path.insert(0, specs.find(questions, parent))
     camps: dict[str, Camp] = {}
     for name, answers in votes:
         if question.id in answers:
             value = kind.current(answers[question.id], question)
-            camps.setdefault(repr(value), Camp(question, value, [])).names.append(name)
+            new = Camp(question, value, [], specs.export(path, answers))
+            camps.setdefault(repr(value), new).names.append(name)
     return sorted(camps.values(), key=lambda camp: -len(camp.names))
