@@ -110,8 +110,10 @@ def start_import(call: Call) -> Job:
         if file or lines:
             raise Invalid("from_items", "Search the project's texts or new ones, but not both.")
         return imports.start_from_items(call.actor, **call.data)
-    if (file is None) == (lines is None):
-        raise Invalid("file", "Choose a file or paste some lines, but not both.")
+    if file is None and lines is None:
+        raise Invalid("file", "Choose a file, or paste some lines.")
+    if file is not None and lines is not None:
+        raise Invalid("file", "Give a file or pasted lines, but not both.")
     if file is None:
         file = ContentFile(lines.encode(), "pasted lines")
         call.data |= {"format": "text", "encoding": "utf-8"}

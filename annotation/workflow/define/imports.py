@@ -42,6 +42,7 @@ class Findings:
     moved: int = 0  # put with a duplicate or its group, against the file's split column
     bridges: int = 0
     bad_rows: int = 0
+    id_clashes: int = 0  # among the bad rows
     errors: list[dict[str, Any]] = field(default_factory=list)
     duplicate_ids: list[str] = field(default_factory=list)
     bridge_ids: list[str] = field(default_factory=list)
@@ -159,7 +160,8 @@ def _stage(attempt: jobs.Run, source: Import) -> Findings:
         first, others = findings.errors[0], findings.bad_rows - 1
         more = f" {others:,} more row{'s are' if others > 1 else ' is'} bad." if others else ""
         message = f"Nothing was imported. Line {first['line']}: {first['reason']}{more}"
-        raise jobs.Failure(message, {"bad_rows": findings.bad_rows, "errors": findings.errors})
+        found = {name: getattr(findings, name) for name in ("bad_rows", "id_clashes", "errors")}
+        raise jobs.Failure(message, found)
     if not findings.added + findings.known + findings.dropped:
         why = "none of the words occurs in these texts" if search else "the file has no usable rows"
         raise jobs.Failure(f"Nothing was imported: {why}.", asdict(findings))
@@ -202,7 +204,11 @@ def _new_rows(
         elif texts[uid] == row.text:
             findings.known += 1
         else:
-            findings.reject(row.line, f"The id {quoted(uid)} already belongs to another text.")
+            findings.id_clashes += 1
+            advice = "Change the id, or import without the file's ids."
+            findings.reject(
+                row.line, f"The id {quoted(uid)} already belongs to another text. {advice}"
+            )
     return new
 
 

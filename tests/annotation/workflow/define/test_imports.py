@@ -145,3 +145,12 @@ def test_items_can_be_searched_and_filtered(team):
         assert [item["id"] for item in team.lead.rows("items/", **query)] == ["a/1"]
     assert team.lead.rows("items/", status="unlabeled") == []
     assert team.lead.get("items/a/1/")["gold"] == {"sentiment": "positive"}
+
+
+def test_a_file_whose_ids_clash_can_be_imported_without_them(team):
+    team.upload("id,text\n1,First.\n", "a.csv")
+    assert team.upload("id,text\n1,Other.\n", "b.csv")["result"]["id_clashes"] == 1
+    source = team.lead.rows("imports/")[0]["id"]
+    job = team.job(team.lead.post(f"imports/{source}/retry/", mapping={"id": ""}))
+    assert job["result"]["added"] == 1
+    assert team.export("items")[1]["metadata"] == {"id": "1"}
