@@ -16,11 +16,18 @@ from annotation.workflow.define import history, imports, items, questions, sense
 from annotation.workflow.release.exports import shown_fields
 
 IMPORTS_SHOWN = 20
+STATUS_WORDS = {
+    "overruled": "majority overruled",
+    "no-majority": "gold with no majority",
+    "quoted": "in the guidelines",
+    "reference": "quiz or check item",
+}
 
 
 @project_page(Can.MANAGE, "define/questions.html", "define")
 def question_list(request: HttpRequest, actor: Annotator) -> Context:
-    return {"questions": [(each, kind_of(each)) for each in specs.questions(actor.project)]}
+    asked = specs.questions(actor.project)
+    return {"questions": [(each, kind_of(each), specs.leading_to(each, asked)) for each in asked]}
 
 
 @project_page(Can.MANAGE, "define/question.html", "define")
@@ -83,7 +90,7 @@ def item_list(request: HttpRequest, actor: Annotator) -> Context:
         "page": paged(request, items.with_results(items.select(project, selection))),
         "selection": selection,
         "filtered": selection != items.Selection(),
-        "statuses": items.STATUSES,
+        "statuses": [(each, STATUS_WORDS.get(each, each)) for each in items.STATUSES],
         "splits": items.count_by_split(project),
         "questions": asked,
         "people": team.members(project),

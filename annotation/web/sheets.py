@@ -1,17 +1,16 @@
 """Questions as the browser's widgets take them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from annotation.kinds import QuestionSpec
+from annotation.workflow import specs
 
 
-def for_widget(question: QuestionSpec, questions: Iterable[QuestionSpec]) -> dict[str, Any]:
-    shown_if = None
-    for parent in (each for each in questions if each.id == question.parent):
-        leading = [parent.label(label).id for label in question.parent_labels]
-        shown_if = {"question": parent.id, "answers": leading}
+def for_widget(question: QuestionSpec, questions: Sequence[QuestionSpec]) -> dict[str, Any]:
+    leading = [label.id for label in specs.leading_to(question, questions)]
+    shown_if = {"question": question.parent, "answers": leading} if question.parent else None
     return {
         "id": question.id,
         "name": question.name,

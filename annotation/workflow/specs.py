@@ -67,6 +67,14 @@ def find(specs: Sequence[QuestionSpec], name: str, field: str = "question") -> Q
     raise Invalid(field, f"There is no question “{name[:60]}” here. The questions are: {known}.")
 
 
+def leading_to(question: QuestionSpec, specs: Sequence[QuestionSpec]) -> list[LabelSpec]:
+    """Today's labels after which a follow-up is asked."""
+    if question.parent is None:
+        return []
+    parent = find(specs, question.parent)
+    return list(dict.fromkeys(map(parent.label, question.parent_labels)))
+
+
 def is_asked(question: QuestionSpec, specs: Sequence[QuestionSpec], answers: Answers) -> bool:
     """Whether these answers to earlier questions lead to this one."""
     if question.parent is None:
@@ -74,7 +82,7 @@ def is_asked(question: QuestionSpec, specs: Sequence[QuestionSpec], answers: Ans
     if answers.get(question.parent) is None:
         return False
     parent = find(specs, question.parent)
-    leading = {parent.label(label_id).id for label_id in question.parent_labels}
+    leading = {label.id for label in leading_to(question, specs)}
     return bool(leading & kind_of(parent).label_ids(answers[parent.id], parent))
 
 

@@ -37,7 +37,7 @@ async function refill() {
     refilling = false;
   }
   const lost = current && !current.revisiting && !feed.ahead.some(({ id }) => id === current.assignment.id);
-  if (!current || (lost && !offline && (hold || (!current.sheet.touched && !current.flagged)))) advance();
+  if (!current || ((lost || (outdated && !current.revisiting)) && !offline && (hold || (!current.sheet.touched && !current.flagged)))) advance();
   if (!feed.ahead.length) timer = setTimeout(() => outbox.flush(), feed.drained ? POLL : offline ? 2000 : 0);
 }
 
@@ -62,6 +62,7 @@ function stage(state, sheet) {
   for (const name of ["finished", "held", "offline", "loading"]) byId(name).hidden = name !== state;
   for (const name of ["skip", "flag", "next"]) byId(`${name}-button`).hidden = !sheet;
   byId("stage").replaceChildren(...(sheet ? [sheet.element] : []));
+  byId("flagged").hidden = true;
   byId("revisiting").hidden = !current?.revisiting;
   byId("answered").textContent = answered.toLocaleString("en");
 }
@@ -71,7 +72,6 @@ function show(assignment, revisiting) {
   const sheet = new Sheet({ questions, item, answers, suggestions, onSubmit: answer });
   current = { assignment, sheet, revisiting, since: performance.now() };
   byId("skip-button").disabled = Boolean(answers);
-  byId("flagged").hidden = true;
   byId("revisiting-words").textContent = assignment.changeable
     ? "An earlier item. Answer again to change it."
     : "An earlier item. Its round is closed or you have seen it settled, so the answer stays as it is.";

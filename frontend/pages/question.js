@@ -90,6 +90,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
     await call(form.dataset.method, form.dataset.url, read());
+    untouched = JSON.stringify(read());
     moveOn(form.dataset.next, "The question is saved.");
   } catch (error) {
     showError(form, error);
@@ -105,8 +106,17 @@ byId("merged-label")?.addEventListener("change", ({ target }) => {
   const { dataset } = target.form;
   dataset.api = dataset.api.replace(/[^/]+\/merge\/$/, `${target.value}/merge/`);
 });
+// A finding of the agreement report names the pair in its link.
+const proposed = new URLSearchParams(location.search);
+if (proposed.has("merge") && byId("merge")) {
+  byId("merge").elements.into.value = proposed.get("into");
+  byId("merged-label").value = proposed.get("merge");
+  byId("merged-label").dispatchEvent(new Event("change"));
+}
 
 showKind();
 if (editor.parents.length) showCondition();
 else byId("condition").hidden = true;
+let untouched = JSON.stringify(read());
+addEventListener("beforeunload", (event) => JSON.stringify(read()) !== untouched && event.preventDefault());
 preview();
