@@ -155,10 +155,11 @@ def assert_accessible():
     def check(page):
         # Preloading would fetch style sheets again and inject them inline, against the CSP.
         options = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"], "preload": False}
-        script = f"options => {{ {axe.axe_script}; return axe.run(options); }}"
+        if page.evaluate("!window.axe"):
+            page.evaluate(f"() => {{ {axe.axe_script} }}")
         found = [
             f"{violation['id']} at {node['target']}: {node['failureSummary']}"
-            for violation in page.evaluate(script, options)["violations"]
+            for violation in page.evaluate("options => axe.run(options)", options)["violations"]
             for node in violation["nodes"]
         ]
         assert not found, "\n".join([page.url, *found])

@@ -16,6 +16,8 @@ PAGES = [
 HOSTILE = '<img src=x onerror="console.error(1)"> </script> {{ 7|add:7 }}'
 LABELS = ["calm", f"<b>{'long' * 12}"]
 PHONE_WIDTH = 360
+DRAWN = """() => !document.querySelector("#stage, #question")
+    || document.querySelector(".sheet, #finished:not([hidden])")"""
 
 
 def answer_all(person, api, label):
@@ -68,7 +70,8 @@ def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible
     lead.api.post("projects/", {"slug": lead.name, "name": HOSTILE, "description": HOSTILE})
 
     def check(url, *looks):
-        assert page.goto(url, wait_until="networkidle").ok, url
+        assert page.goto(url).ok, url
+        page.wait_for_function(DRAWN)
         page.locator("details").evaluate_all("all => all.forEach((each) => (each.open = true))")
         for scheme, width in looks:
             page.emulate_media(color_scheme=scheme)

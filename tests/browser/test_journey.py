@@ -177,8 +177,7 @@ def test_a_team_goes_from_a_file_to_a_verified_release(new_person, pages):
     lead.keyboard.press(KEYS["good" if "good" in slip else "bad"])
     expect(lead.get_by_text("No open disputes")).to_be_visible()
 
-    go(lead, "Overview")
-    press(lead, "Make a release")
+    go(lead, "Release")
     press(lead, "Make release")
     with lead.expect_download() as download:
         press(lead, "Download")
