@@ -10,7 +10,7 @@ from django.db.models import Count, F, Q, Sum, Value
 from django.db.models.functions import Greatest
 
 from annotation.errors import Invalid
-from annotation.models import Assignment, Entry, Project, Round
+from annotation.models import Assignment, Entry, Project, Round, Standing
 from annotation.workflow.annotate import leases
 
 NOT_IN_PILOTS = "A pilot has no tie-breaks: it is there to show disagreement."
@@ -92,5 +92,12 @@ def savings(round: Round) -> Savings | None:
         waiting=Count("pk", filter=Q(extra__gt=0, answered__lt=F("planned"))),
         saved=Sum(unasked, filter=done, default=0),
     )
+    # Answers that hold no place were still given, so they were not saved.
+    placeless = round.annotations.filter(
+        standing__in=(Standing.SET_ASIDE, Standing.SURPLUS),
+        assignment__hidden_check=False,
+        assignment__entry__in=round.entries.filter(done, withdrawn=False),
+    )
+    sums["saved"] = max(sums["saved"] - placeless.count(), 0)
     given = round.annotations.filter(tiebreak=True, assignment__entry__withdrawn=False)
     return Savings(tiebreaks=given.count(), **sums)

@@ -2,16 +2,22 @@
 
 It reads the person's `set_aside` afresh for every batch and moves only the answers that disagree
 with it. So it can run twice, and a lead may change their mind while it runs.
+
+In a round with tie-breaks, an item's earliest answers always hold its planned places. Which items
+had a tie-break depends on the answers, so any other rule would bias the headline agreement.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import Count
 from django.utils import timezone
 
 from annotation import jobs
 from annotation.models import Annotation, Annotator, Assignment, Entry, Project, Round, Standing
+from annotation.workflow import specs
 from annotation.workflow.annotate import leases
 from annotation.workflow.annotate.enrolment import wanted
 from annotation.workflow.review import gold
@@ -29,6 +35,10 @@ class Places:
     prior: int
     extra: int
     held: int
+
+    @property
+    def regular(self) -> int:
+        return self.planned - self.extra
 
     @property
     def free(self) -> int:
@@ -64,6 +74,7 @@ def _move(project: Project, person: Annotator, keys: list[int]) -> list[str]:
         return []
     lapsed = Assignment.objects.filter(entry__item__in=items, expires_at__lt=timezone.now())
     leases.take_back(lapsed)
+    _keep_past_tiebreaks(items)
     entries, annotations = defaultdict(list), defaultdict(list)
     for entry in Entry.objects.filter(item__in=items).select_related("round").order_by("round"):
         entries[entry.item_id].append(entry)
@@ -85,12 +96,16 @@ def _move(project: Project, person: Annotator, keys: list[int]) -> list[str]:
         for annotation in theirs:
             if person.set_aside:
                 left_out[annotation] = Standing.SET_ASIDE
-            elif _fits(annotation, entries[item], placed, held):
-                placed.append(annotation)
-            else:
-                left_out[annotation] = Standing.SURPLUS
-            outcomes.append(str(left_out.get(annotation, "restored")))
+                continue
+            tried = [*placed, annotation]
+            kept = _without_spare(project, entries[item], tried, held)
+            if annotation in kept and _fits(annotation, entries[item], kept, held):
+                placed = kept
+                outcomes.append("restored")
+            left_out |= {each: Standing.SURPLUS for each in tried if each not in placed}
+        outcomes += map(str, left_out.values())
         plan = _plan(entries[item], placed, held)
+        _mark_tiebreaks(plan, annotations[item])
         _set_standings(plan.standings | left_out)
         _set_places(plan)
     _follow_further_rounds(items)
@@ -98,21 +113,67 @@ def _move(project: Project, person: Annotator, keys: list[int]) -> list[str]:
     return outcomes
 
 
+def _is_adaptive(entry: Entry) -> bool:
+    return entry.round.max_overlap is not None and not entry.cut_short
+
+
+def _keep_past_tiebreaks(items: list[int]) -> None:
+    """Tie-breaks that today's plan has no room for keep their places, as after any new plan."""
+    for entry in Entry.objects.filter(item__in=items, extra__gt=0).select_related("round"):
+        if not _is_adaptive(entry) or entry.prior + entry.answered > (entry.round.max_overlap or 0):
+            Entry.objects.filter(pk=entry.pk).update(extra=0)
+
+
+def _in_order(annotations: Iterable[Annotation], entry: Entry) -> list[Annotation]:
+    return sorted((a for a in annotations if a.round_id == entry.round_id), key=lambda a: a.pk)
+
+
+def _without_spare(
+    project: Project, entries: list[Entry], placed: list[Annotation], held: Counter[int]
+) -> list[Annotation]:
+    """Less the answers beyond a round's planned ones that would not have been asked for."""
+    for entry in filter(_is_adaptive, entries):
+        plan = _plan(entries, placed, held)
+        places, own = plan.places[entry], _in_order(placed, entry)
+        earlier = [
+            a
+            for a, standing in plan.standings.items()
+            if places.prior
+            and a.round_id < entry.round_id
+            and standing in (Standing.COUNTED, Standing.REPLACED)
+        ]
+        for n in range(places.regular, len(own)):
+            has_room = places.prior + n < (entry.round.max_overlap or 0)
+            if not has_room or not _was_due(project, own[n], [*reversed(earlier), *own[:n]]):
+                placed = [a for a in placed if a not in own[n:]]
+                break
+    return placed
+
+
+def _was_due(project: Project, tiebreak: Annotation, before: list[Annotation]) -> bool:
+    """Whether the answers before it are split, or were when it was given."""
+    now = {a.annotator_id: a.answers for a in before}
+    then = {a.annotator_id: _answers_at(a, tiebreak.created_at) for a in before}
+    return any(gold.is_split(project, tiebreak.item, votes) for votes in (now, then))
+
+
+def _answers_at(annotation: Annotation, time: datetime) -> specs.Answers:
+    changed = annotation.updated_at > time
+    revision = annotation.revisions.filter(created_at__lte=time).last() if changed else None
+    return (revision or annotation).answers
+
+
 def _fits(
     annotation: Annotation, entries: list[Entry], placed: list[Annotation], held: Counter[int]
 ) -> bool:
-    """Whether it can come back without any round having more answers than it planned."""
-    plan = _plan(entries, [*placed, annotation], held)
+    """Whether, with it among `placed`, no round has more answers than it planned."""
+    plan = _plan(entries, placed, held)
     counts = plan.standings[annotation] == Standing.COUNTED
     for entry, places in plan.places.items():
         # A pilot draws items that have no votes, and plans no room for one.
         later_pilot = entry.round.is_pilot and entry.round_id > annotation.round_id
         if places.free < 0 or (counts and later_pilot and entry.round.decision != "revise"):
             return False
-        if entry.round_id == annotation.round_id and not annotation.tiebreak:
-            regular = sum(a.round_id == entry.round_id and not a.tiebreak for a in placed)
-            if regular >= places.planned - places.extra:  # only a tie-break's place is free
-                return False
     return True
 
 
@@ -141,19 +202,36 @@ def _plan(entries: list[Entry], placed: list[Annotation], held: Counter[int]) ->
             voters[annotation.annotator_id] = round.number
 
     places = {}
-    tiebreaks = Counter(a.round_id for a in placed if a.tiebreak and a.standing in PLACED)
     for entry in entries:
-        round, planned, prior = entry.round, entry.planned, entry.prior
+        round, regular, prior = entry.round, entry.planned - entry.extra, entry.prior
         if not round.is_pilot and not round.further and round.number > since:
             # A main round plans only as many answers as the earlier rounds have left missing.
             prior = sum(number < round.number for number in voters.values())
             full = wanted(round, entry.draw)
-            planned += max(full - prior, 0) - max(full - entry.prior, 0)
-        # A tie-break that stood in for an answer that was set aside gives that place up again.
-        extra = max(entry.extra, tiebreaks[round.pk])
-        planned += extra - entry.extra
-        places[entry] = Places(planned, answered[round.pk], prior, extra, held[entry.pk])
+            regular += max(full - prior, 0) - max(full - entry.prior, 0)
+        # Settling then opens the tie-break that is due, or takes back a lease that is not.
+        taken = answered[round.pk] + held[entry.pk]
+        extra = max(taken - regular, 0) if _is_adaptive(entry) else 0
+        places[entry] = Places(regular + extra, answered[round.pk], prior, extra, held[entry.pk])
     return Plan(standings, places)
+
+
+def _mark_tiebreaks(plan: Plan, annotations: list[Annotation]) -> None:
+    """A tie-break that moves into a planned place is a planned answer, and the other way round.
+
+    `annotations` are all of the item's, with the standings that they had before.
+    """
+    aside = [a.pk for a in annotations if a.standing == Standing.SET_ASIDE]
+    for entry in filter(_is_adaptive, plan.places):
+        before = _in_order((a for a in annotations if a.standing in PLACED), entry)
+        beyond = before[entry.planned - entry.extra :]
+        for n, annotation in enumerate(_in_order(plan.standings, entry)):
+            returns_to_a_gap = annotation.pk in aside and min(aside) < annotation.pk
+            moved_up = annotation in beyond or returns_to_a_gap
+            tiebreak = n >= plan.places[entry].regular or (annotation.tiebreak and not moved_up)
+            if annotation.tiebreak != tiebreak:
+                annotation.tiebreak = tiebreak
+                annotation.save(update_fields=["tiebreak"])
 
 
 def _set_standings(standings: dict[Annotation, str]) -> None:

@@ -95,8 +95,7 @@ def _resolve(
     """
     unanimous = rule == Project.Consensus.UNANIMOUS
     by_vote = list(_outcomes(evidence, questions, unanimous, {}))
-    answered = {question for vote in evidence.votes.values() for question in vote}
-    split = any(isinstance(row, Dispute) and row.question_id in answered for row in by_vote)
+    split = _has_split(evidence, by_vote)
     breaking = _tiebreaker(evidence.entries) if split and not unanimous else None
     for entry in evidence.entries:
         tiebreaks.steer(entry, wanted=entry is breaking)
@@ -105,6 +104,17 @@ def _resolve(
     if evidence.weighings:
         return list(_outcomes(evidence, questions, unanimous, evidence.weighings))
     return by_vote
+
+
+def _has_split(evidence: Evidence, outcomes: Iterable[Gold | Dispute]) -> bool:
+    answered = {question for vote in evidence.votes.values() for question in vote}
+    return any(isinstance(row, Dispute) and row.question_id in answered for row in outcomes)
+
+
+def is_split(project: Project, item: Item, votes: dict[int, specs.Answers]) -> bool:
+    """Whether these votes, by annotator, would call for a tie-break."""
+    evidence = Evidence(item, complete=True, votes=votes)
+    return _has_split(evidence, _outcomes(evidence, specs.with_gold(project), False, {}))
 
 
 def _tiebreaker(entries: Sequence[Entry]) -> Entry | None:

@@ -9,7 +9,7 @@ from tests.support.quality import page, standings, steer
 
 def state(team):
     places = Entry.objects.values_list("planned", "answered", "free", "prior", "withdrawn")
-    marks = Annotation.objects.values_list("standing")
+    marks = Annotation.objects.values_list("standing", "tiebreak")
     return list(places.order_by("pk")), list(marks.order_by("pk")), team.gold(), team.disputes()
 
 
@@ -195,14 +195,107 @@ def test_setting_aside_is_reversible_around_a_tie_break(team, name):
     assert_reversible(team, getattr(team, name))
 
 
-def test_a_restored_answer_does_not_take_a_tie_breaks_place(team):
-    team.add_items(1)
+def votes(item):
+    """Who counts on the item, in order. A star marks a tie-break."""
+    counted = Annotation.objects.filter(item__uid=item, standing="counted").order_by("pk")
+    return [a.annotator.name + "*" * a.tiebreak for a in counted]
+
+
+@pytest.fixture
+def careless(team):
+    """Ann differs from Bob on i1 and i2. Cy's tie-breaks side with Bob on i1 and with Ann on i2."""
+    team.add_items(3)
     team.open_main(2, max_overlap=3)
-    both_label(team)
+    for person, negative in ((team.ann, ("i1", "i2")), (team.bob, ()), (team.cy, ("i2",))):
+        for held in person.take(3):
+            person.answer(held, "negative" if held["item"]["id"] in negative else "positive")
+
+
+def test_a_tie_break_becomes_the_planned_answer_in_place_of_one_set_aside(team, careless):
+    steer(team, team.ann, set_aside=True)
+    assert (list(team.cy.label()), list(team.lead.label())) == (["i0"], ["i2"])
+    assert [votes(f"i{n}") for n in range(3)] == [["bob", "cy"]] * 2 + [["bob", "cy", "lead*"]]
+    report = team.lead.get("agreement/")
+    assert (report["judgments"], report["left_out"]) == (6, {"set_aside": 3, "tiebreak": 1})
+
+
+def test_restoring_after_a_refill_keeps_the_cap_and_the_first_answers(team, careless):
+    gold = team.gold()
     steer(team, team.ann, set_aside=True)
     team.cy.label("negative")
+    assert sorted(team.lead.label()) == ["i0", "i2"]
+    assert steer(team, team.ann, set_aside=False) == {"set_aside": 0, "restored": 3, "surplus": 3}
+    assert [votes(f"i{n}") for n in range(3)] == [["ann", "bob"]] + [["ann", "bob", "cy*"]] * 2
+    assert (team.gold(), team.reviewer.take()) == (gold, [])
+
+
+def test_restoring_takes_back_a_lease_that_is_no_longer_needed(team, careless):
+    steer(team, team.ann, set_aside=True)
+    held = team.lead.take(3)
     steer(team, team.ann, set_aside=False)
-    assert (standings(team, "ann"), len(team.lead.take())) == (["surplus"], 1)
+    assert [team.lead.answer(each)["surplus"] for each in held] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"state": "closed"}, {"max_overlap": None}, {"max_overlap": 4, "overlap": 3}]
+)
+def test_a_plain_restore_gives_back_the_same_gold_and_agreement(team, careless, change):
+    if change:
+        team.lead.patch("rounds/1/", **change)
+    before = team.lead.get("agreement/")
+    for person in (team.ann, team.bob, team.cy):
+        assert_reversible(team, person)
+        assert team.lead.get("agreement/") == before
+
+
+def test_a_tie_break_outlasts_a_restore_though_the_split_was_since_mended(team):
+    team.add_items(1)
+    team.open_main(2, max_overlap=3)
+    held = team.ann.label("negative")["i0"]
+    team.bob.label()
+    team.cy.label()
+    team.ann.answer(held, "positive")
+    assert_reversible(team, team.ann)
+
+
+def test_a_tie_break_stands_in_for_a_pilot_vote(team):
+    team.add_items(1)
+    team.open_pilot(1)
+    both_label(team, "negative")
+    team.decide(1, "go")
+    team.open_main(2, max_overlap=3)
+    team.cy.label()
+    assert_reversible(team, team.ann)
+    steer(team, team.ann, set_aside=True)
+    assert votes("i0") == ["bob", "cy"]
+
+
+def test_work_that_was_set_aside_and_redone_is_not_counted_as_saved(team, careless):
+    assert team.progress()["adaptive"]["saved"] == 1
+    steer(team, team.ann, set_aside=True)
+    team.lead.label()
+    assert (team.progress()["adaptive"]["items"], team.progress()["adaptive"]["saved"]) == (3, 0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tie_breaks_stay_exact_through_any_mix_of_setting_aside(team, seed):
+    rng, people = Random(seed), [team.ann, team.bob, team.cy, team.reviewer]
+    team.add_items(3)
+    team.open_main(2, max_overlap=3)
+    for _ in range(40):
+        person, roll = rng.choice(people), rng.random()
+        if person.actor.set_aside:
+            steer(team, person, set_aside=False, paused=False)
+        elif roll < 0.7:
+            for held in person.take(2)[:1]:
+                person.answer(held, rng.choice(["positive", "negative"]))
+        else:
+            steer(team, person, set_aside=True)
+        for entry in Entry.objects.all():
+            marks = [name.endswith("*") for name in votes(entry.item.uid)]
+            held = entry.assignments.filter(state="held").count()
+            assert marks == [False, False, True][: entry.answered]
+            assert entry.planned == entry.answered + entry.free + held <= 3
 
 
 @pytest.mark.parametrize("seed", range(2))
