@@ -19,7 +19,9 @@ class AuditIn(Shape):
 class AuditOut(Shape):
     id = s.IntegerField(source="audit.pk")
     question = s.CharField(source="question.name")
-    population = s.IntegerField(source="audit.population", help_text="Gold at the time of drawing.")
+    population = s.IntegerField(
+        source="audit.population", help_text="Gold when drawn, less quiz items and checks."
+    )
     size = s.IntegerField()
     judged = s.IntegerField()
     wrong = s.IntegerField()

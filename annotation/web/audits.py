@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.access import Can
-from annotation.models import Annotator, Gold
+from annotation.models import Annotator
 from annotation.web import sheets
 from annotation.web.adjudication import key_in
 from annotation.web.pages import Context, paged, project_page
@@ -15,10 +15,11 @@ from annotation.workflow.review import audits
 
 @project_page(Can.REVIEW, "agreement/audits.html", "adjudicate")
 def index(request: HttpRequest, actor: Annotator) -> Context:
-    questions = specs.with_gold(actor.project)
+    sizes = [(each, audits.population(each).count()) for each in specs.with_gold(actor.project)]
     return {
         "outcomes": audits.outcomes(actor.project),
-        "questions": [each for each in questions if Gold.objects.filter(question=each.id).exists()],
+        "questions": [question for question, size in sizes if size],
+        "size": min(next((size for _, size in sizes if size), 0), audits.USUAL_SIZE),
         "max_size": audits.MAX_SIZE,
     }
 

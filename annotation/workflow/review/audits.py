@@ -10,7 +10,16 @@ from django.utils import timezone
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.kinds import BadValue, QuestionSpec, Stored, kind_of
-from annotation.models import Adjudication, Annotator, Audit, AuditCase, Gold, Item, Project
+from annotation.models import (
+    Adjudication,
+    Annotator,
+    Audit,
+    AuditCase,
+    Gold,
+    Item,
+    Project,
+    Reference,
+)
 from annotation.stats import proportions, wording
 from annotation.stats.estimate import Estimate
 from annotation.workflow import specs
@@ -18,6 +27,8 @@ from annotation.workflow.review import adjudication, agreement
 from annotation.workflow.transactions import acting, batched, record
 
 MAX_SIZE = 5000
+USUAL_SIZE = 100
+IN_USE = (Reference.Purpose.QUIZ, Reference.Purpose.CHECK)
 
 
 @dataclass(frozen=True)
@@ -85,14 +96,22 @@ def last_judged(actor: Annotator, audit: Audit) -> AuditCase | None:
     return cases(audit).filter(reviewer=actor).order_by("judged_at").last()
 
 
+def population(question: QuestionSpec) -> QuerySet[Gold]:
+    """Quiz items and checks were picked for their sure answers, so they would flatter the rate."""
+    return Gold.objects.filter(question=question.id).exclude(item__reference__purpose__in=IN_USE)
+
+
 def draw(actor: Annotator, size: int, question: str = "") -> Outcome:
     """Sample `size` of a question's gold, or all of it if there is less."""
     with acting(actor, Can.MANAGE) as project:
         asked = agreement.access_question(project, question)
-        gold = Gold.objects.filter(question=asked.id)
+        gold = population(asked)
         keys = list(gold.values_list("item", flat=True))
         if not keys:
-            raise Conflict(f"“{asked.name}” has no gold to audit yet.")
+            raise Conflict(
+                f"“{asked.name}” has no gold to audit yet. "
+                "Quiz items and hidden checks are left out."
+            )
         sample = Random().sample(keys, min(size, len(keys)))
         audit = Audit.objects.create(question_id=asked.id, population=len(keys), author=actor)
         for some in batched(sample):
@@ -141,8 +160,10 @@ def _same(question: QuestionSpec, item: Item, gold: Stored, value: Stored) -> bo
 
 
 def _correct(actor: Annotator, question: QuestionSpec, case: AuditCase) -> Adjudication | None:
-    """Nothing, if the item has left the gold, or someone has ruled on it since the draw."""
+    """Nothing, if the item has since left the gold, been ruled on or become a reference."""
     item = case.item
+    if Reference.objects.filter(item=item, purpose__in=IN_USE).exists():
+        return None
     rulings = item.adjudications.filter(question=question.id, stands=True)
     is_open = item.gold.filter(question=question.id) or item.disputes.filter(question=question.id)
     if not is_open or rulings.filter(created_at__gt=case.audit.created_at).exists():

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.quality import mark, page
 from tests.support.team import Team
 
 
@@ -101,3 +102,19 @@ def test_a_rating_next_to_an_averaged_gold_is_no_error(site):
     cases = f"audits/{team.lead.post('audits/', size=2)['id']}/cases/"
     judged = [team.lead.post(cases, item=uid, answer=n) for uid, n in (("i0", 4), ("i1", 1))]
     assert [(case["gold"], case["wrong"]) for case in judged] == [(3.5, False), (3.5, True)]
+
+
+def test_quiz_items_and_checks_are_not_drawn_and_the_form_offers_what_is_left(team, audit):
+    mark(team, "quiz", ["i0", "i1"])
+    mark(team, "check", ["i2"])
+    assert 'name="size" value="9"' in page(team.lead, "audits/")
+    drawn = team.lead.post("audits/", size=100)
+    sample = {case["item"]["id"] for case in team.lead.rows(f"audits/{drawn['id']}/cases/")}
+    assert (drawn["population"], sample) == (9, {f"i{n}" for n in range(3, 12)})
+
+
+def test_a_judgment_leaves_alone_an_item_that_has_since_become_a_check(team, audit):
+    path, (uid, *_) = audit
+    team.lead.put(f"references/{uid}/", purpose="check")
+    assert team.reviewer.post(f"{path}cases/", item=uid, answer="negative")["wrong"] is True
+    assert team.gold()[uid] == "positive"
