@@ -109,6 +109,7 @@ def quiz_screen(actor: Annotator, routes: dict[str, str]) -> Context:
     """
     project, status = actor.project, quiz.status(actor)
     questions = specs.questions(project)
+    marked = status.rows if status.attempt and status.attempt.ended_at else []
     items = [
         {
             "item": shown_fields(row.item),
@@ -119,6 +120,7 @@ def quiz_screen(actor: Annotator, routes: dict[str, str]) -> Context:
     return {
         "project": project,
         "quiz": status,
+        "feedback": [(row, quiz.marks(project, row)) for row in marked],
         "routes": routes,
         "guideline": guidelines.latest(project),
         "config": {"questions": sheets.for_widgets(questions), "routes": routes, "items": items},

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotation.access import Can, may
 from annotation.errors import Conflict, Invalid
+from annotation.kinds import Stored
 from annotation.models import Annotator, Item, Project, QuizAnswer, QuizAttempt, Reference
 from annotation.workflow import specs
 from annotation.workflow.define import tokens
@@ -28,6 +29,25 @@ class Status:
     attempts_left: int  # not yet started
     attempt: QuizAttempt | None  # the latest
     rows: list[QuizAnswer]  # of that attempt
+
+
+@dataclass(frozen=True)
+class Mark:
+    question: str  # its id
+    given: Stored
+    expected: Stored
+    right: bool | None  # None if the question has no right answer
+
+
+def marks(project: Project, row: QuizAnswer) -> list[Mark]:
+    """Question by question, for an item of an attempt that was handed in."""
+    given, expected = row.answers or {}, row.right_answers or {}
+    right = references.Key(expected, row.item.passage).marks(project, given)
+    return [
+        Mark(q.id, given.get(q.id), expected.get(q.id), right.get(q.id))
+        for q in specs.questions(project)
+        if q.id in given or q.id in right
+    ]
 
 
 def must_take(actor: Annotator) -> bool:

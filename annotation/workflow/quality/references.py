@@ -39,13 +39,17 @@ class Key:
 
     def accepts(self, project: Project, given: specs.Answers) -> bool:
         """Whether every question that has a right answer got it."""
+        return all(self.marks(project, given).values())
+
+    def marks(self, project: Project, given: specs.Answers) -> dict[str, bool]:
+        """By the id of each question that has a right answer, whether it got it."""
         questions = specs.with_gold(project)
-        given = specs.current(questions, given)
-        return all(
-            q.id in given and kind_of(q).matches(given[q.id], self.answers[q.id], q, self.passage)
+        given, right = specs.current(questions, given), specs.current(questions, self.answers)
+        return {
+            q.id: q.id in given and kind_of(q).matches(given[q.id], right[q.id], q, self.passage)
             for q in questions
-            if q.id in self.answers
-        )
+            if q.id in right
+        }
 
 
 def of(project: Project) -> QuerySet[Reference]:

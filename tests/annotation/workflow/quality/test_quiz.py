@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 
 from tests.support.quality import mark, page, steer
+from tests.support.team import SENTIMENT, Team
 
 
 @pytest.fixture
@@ -115,3 +117,16 @@ def test_a_required_quiz_always_has_an_item(team):
     team.lead.delete("references/i0/", 409)
     team.lead.put("references/i0/", 409, purpose="check")
     assert list(team.lead.patch("quality/", 400, quiz_pass_mark=80)) == ["quiz_pass_mark"]
+
+
+def test_feedback_marks_each_question(site):
+    team = Team([SENTIMENT, {"name": "topic", "kind": "choice", "labels": ["food", "staff"]}])
+    team.add_items(1)
+    right = {"sentiment": "neutral", "topic": "food"}
+    team.lead.put("references/i0/", purpose="quiz", answers=right)
+    team.lead.patch("quality/", quiz_on=True)
+    team.ann.post("my/quiz/")
+    team.ann.put("my/quiz/", item="i0", answers=right | {"sentiment": "positive"})
+    team.ann.post("my/quiz/hand-in/")
+    shown = re.findall(r">(positive|neutral|food|right|wrong)<", page(team.ann, "quiz/"))
+    assert shown == ["positive", "wrong", "neutral", "food", "right"]
