@@ -83,3 +83,13 @@ def test_figures_are_for_reviewers_and_leads_of_that_project(team):
     team.lead.post("/projects/", slug="other", name="Other")
     team.lead.get(f"/projects/other/{own}", 404)
     assert list(team.lead.get("annotators/", 400, question="nope")) == ["question"]
+
+
+def test_tie_breaks_are_compared_and_the_pages_say_that_the_report_differs(team):
+    team.add_items(1)
+    team.open_main(2, max_overlap=3)
+    for person, label in ((team.ann, "negative"), (team.bob, "positive"), (team.cy, "positive")):
+        person.label(label)
+    assert [row["agreement"]["value"] for row in team.lead.rows("annotators/")] == [0, 0.5, 0.5]
+    for path in ("quality/", f"annotators/{team.cy.actor.pk}/"):
+        assert "The Agreement report leaves those out" in page(team.lead, path)
