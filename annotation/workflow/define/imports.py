@@ -160,8 +160,8 @@ def _stage(attempt: jobs.Run, source: Import) -> Findings:
         first, others = findings.errors[0], findings.bad_rows - 1
         more = f" {others:,} more row{'s are' if others > 1 else ' is'} bad." if others else ""
         message = f"Nothing was imported. Line {first['line']}: {first['reason']}{more}"
-        found = {name: getattr(findings, name) for name in ("bad_rows", "id_clashes", "errors")}
-        raise jobs.Failure(message, found)
+        faults = ("bad_rows", "id_clashes", "errors")
+        raise jobs.Failure(message, {name: getattr(findings, name) for name in faults})
     if not findings.added + findings.known + findings.dropped:
         why = "none of the words occurs in these texts" if search else "the file has no usable rows"
         raise jobs.Failure(f"Nothing was imported: {why}.", asdict(findings))
