@@ -57,7 +57,8 @@ def main() -> None:
         wanted = fingerprint()
         if not STAMP.exists() or STAMP.read_text() != wanted:
             print("Installing packages. The first time takes a few minutes…", file=sys.stderr)
-            pip_install("--requirement", REQUIREMENTS)
+            # Python compiles what it imports, which is a small part of torch and its like.
+            pip_install("--no-compile", "--requirement", REQUIREMENTS)
             UNFINISHED.unlink(missing_ok=True)
             pip_install("--no-deps", "--no-build-isolation", "--editable", ROOT)
             STAMP.write_text(wanted)
