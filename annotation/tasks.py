@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from annotation import jobs
+from annotation import jobs, tasks_files, tasks_judgments, tasks_labels, tasks_release  # noqa: F401
 from annotation.workflow.annotate import enrolment, rounds
 from annotation.workflow.define import imports, tokens
 from annotation.workflow.quality import aside

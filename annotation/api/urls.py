@@ -18,10 +18,18 @@ from annotation.api import (
     rounds,
     senses,
     team,
+    urls_files,
+    urls_judgments,
+    urls_labels,
+    urls_release,
 )
 from annotation.api.endpoints import methods, study_methods
 
 in_project = [
+    *urls_files.in_project,
+    *urls_judgments.in_project,
+    *urls_labels.in_project,
+    *urls_release.in_project,
     path("", methods(get=projects.show, patch=projects.update)),
     path("overview/", methods(get=projects.steps)),
     path("events/", methods(get=projects.events)),

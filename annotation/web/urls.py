@@ -15,9 +15,17 @@ from annotation.web import (
     quality,
     releases,
     senses,
+    urls_files,
+    urls_judgments,
+    urls_labels,
+    urls_release,
 )
 
 in_project = [
+    *urls_files.in_project,
+    *urls_judgments.in_project,
+    *urls_labels.in_project,
+    *urls_release.in_project,
     path("", projects.home, name="home"),
     path("settings/", projects.settings, name="settings"),
     path("activity/", projects.activity, name="activity"),

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.test import Client
 
 from annotation.models import Flag, Import, Item
+from tests.support import routes_files, routes_judgments, routes_labels, routes_release
 from tests.support.people import Person
 from tests.support.quality import mark
 from tests.support.routes import filled, served
@@ -76,6 +77,8 @@ lead       PUT,DELETE A/references/<uid>/ | PATCH A/annotators/<person>/
 lead       POST A/annotators/<person>/attempts/
 lead       PUT A/model/<question>/ | POST A/model/<question>/runs/
 """
+MORE = (routes_files, routes_judgments, routes_labels, routes_release)
+TABLE += "".join(each.TABLE for each in MORE)
 PREFIXES = {
     "P/": "projects/<slug>/",
     "A/": "api/v1/projects/<slug>/",
@@ -118,7 +121,7 @@ def world(team):
     team.open_main(overlap=3)
     invite = team.lead.post("invites/")
     study = team.lead.put("study/", consent="Agreed?", cap=2)
-    return {
+    values = {
         "slug": "reviews",
         "secret": invite["link"].split("/")[-2],
         "token": study["link"].split("/")[-2],
@@ -136,6 +139,9 @@ def world(team):
         **dict.fromkeys(("name", "username"), "colleague"),
         **{"uid": next(iter(own)), "question": "sentiment", "what": "gold", "extension": "csv"},
     }
+    for each in MORE:
+        values |= each.route_values(team, values)
+    return values
 
 
 def client_of(who, team, world):
