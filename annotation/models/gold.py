@@ -2,8 +2,9 @@ from django.db import models
 from django.utils import timezone
 
 from annotation.models.items import Item
-from annotation.models.projects import Annotator, Project
+from annotation.models.projects import Annotator
 from annotation.models.questions import Question
+from annotation.models.releases import Release as Release
 
 
 class Gold(models.Model):
@@ -15,6 +16,8 @@ class Gold(models.Model):
         CONSENSUS = "consensus", "by consensus"
         WEIGHTED = "weighted", "by weighted consensus"
         ADJUDICATED = "adjudicated", "adjudicated"
+        IMPORTED = "imported", "imported"
+        RULE = "rule", "by a rule"
 
     class Departure(models.TextChoices):
         """How a weighted consensus differs from a plain vote."""
@@ -84,23 +87,4 @@ class Adjudication(models.Model):
                 condition=models.Q(stands=True),
                 name="one_standing_adjudication",
             )
-        ]
-
-
-class Release(models.Model):
-    """A finished release. The row is made only once its zip is stored, and never changes."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="releases")
-    version = models.CharField(max_length=40)
-    file = models.FileField(max_length=200)
-    size = models.PositiveBigIntegerField()
-    sha256 = models.CharField(max_length=64)
-    manifest = models.JSONField()
-    gold_changes = models.PositiveBigIntegerField()  # the project's count when it was built
-    author = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["project", "version"], name="release_version_unique")
         ]
