@@ -4,15 +4,10 @@ from celery import shared_task
 
 from annotation import jobs, tasks_files, tasks_judgments, tasks_labels, tasks_release  # noqa: F401
 from annotation.workflow.annotate import enrolment, rounds
-from annotation.workflow.define import imports, tokens
+from annotation.workflow.define import tokens
 from annotation.workflow.quality import aside
 from annotation.workflow.release import releases
 from annotation.workflow.review import gold, weighing
-
-
-@shared_task(name="import_items")
-def import_items(job: int) -> None:
-    jobs.run(job, imports.run)
 
 
 @shared_task(name="tokenize_items")

@@ -49,8 +49,6 @@ in_project = [
         "labels/<str:label>/merge/",
         methods(post=questions.merge_label, delete=questions.unmerge_label),
     ),
-    path("imports/", methods(get=items.import_history, post=items.start_import)),
-    path("imports/<int:source>/retry/", methods(post=items.retry_import)),
     path("items/", methods(get=items.index)),
     path("items/<path:item>/", methods(get=items.show, patch=items.exclude)),
     path("guidelines/", methods(get=guidelines.index, post=guidelines.publish)),

@@ -3,7 +3,7 @@ from annotation.models.answers import Annotation, Flag, Revision, Standing, Sugg
 from annotation.models.audits import Audit, AuditCase
 from annotation.models.crowd import CrowdWorker, Study
 from annotation.models.gold import Adjudication, Ambiguity, Dispute, Gold, Release, Weighing
-from annotation.models.items import Import, Item, Split
+from annotation.models.items import Import, Item, Split, Upload
 from annotation.models.jobs import Job, Worker
 from annotation.models.projects import Annotator, Event, Guideline, Project, Role
 from annotation.models.quality import QuizAnswer, QuizAttempt, Reference
@@ -47,6 +47,7 @@ __all__ = [
     "Standing",
     "Study",
     "Suggestion",
+    "Upload",
     "Weighing",
     "Worker",
 ]

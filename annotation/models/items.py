@@ -11,24 +11,52 @@ class Split(models.TextChoices):
     TEST = "test"
 
 
+class Upload(models.Model):
+    """A file as it was sent. It is deleted some days after it was last used."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
+    name = models.TextField()
+    size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    file = models.FileField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Import(models.Model):
-    """One file's worth of items. They are written in batches and appear when `finished` is set."""
+    """What one file brought. It is written in batches and appears when `finished` is set."""
+
+    class Kind(models.TextChoices):
+        ITEMS = "items"
+        JUDGMENTS = "judgments"
+        GOLD = "gold"
+        PREDICTIONS = "predictions"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.ITEMS)
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
     name = models.TextField()
-    file = models.FileField()
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="imports")
+    rejected = models.FileField(blank=True)  # the bad rows, as CSV
     finished = models.BooleanField(default=False)
+    undone = models.BooleanField(default=False)  # and so no longer `finished`
+    swept = models.BooleanField(default=False)  # it ended unfinished, and nothing of it is left
     created_at = models.DateTimeField(auto_now_add=True)
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
     def of(self, project: Project) -> "ItemQuerySet":
         """A project's items, less those of an import that has not finished."""
-        return self.filter(project=project, source__finished=True)
+        return self.filter(project=project, source__finished=True, stands_in_for=None)
+
+    def with_text(self) -> "ItemQuerySet":
+        return self.exclude(text="")
+
+    def without_text(self) -> "ItemQuerySet":
+        """Items that are known only by id, from labels that came without their texts."""
+        return self.filter(text="")
 
     def servable(self) -> "ItemQuerySet":
-        return self.filter(excluded=False, quoted=False, reserved=False)
+        return self.with_text().filter(excluded=False, quoted=False, reserved=False)
 
 
 class Item(models.Model):
@@ -53,6 +81,12 @@ class Item(models.Model):
     excluded = models.BooleanField(default=False)
     # Excluded only because the occurrences found in it are items, so it may be searched again.
     replaced = models.BooleanField(db_default=False)
+    # A text on its way to the item with this key, which has none. The row is then deleted.
+    stands_in_for = models.BigIntegerField(null=True)
+    # The import that brought the text, if it came later than the item.
+    text_source = models.ForeignKey(
+        Import, models.SET_NULL, null=True, db_index=False, related_name="filled_items"
+    )
 
     objects = ItemQuerySet.as_manager()
 
@@ -62,6 +96,11 @@ class Item(models.Model):
             models.Index(fields=["project", "digest"], name="item_by_digest"),
             models.Index(
                 fields=["project", "group"], condition=~models.Q(group=""), name="item_by_group"
+            ),
+            models.Index(
+                fields=["text_source"],
+                condition=models.Q(text_source__isnull=False),
+                name="item_by_text_source",
             ),
         ]
 

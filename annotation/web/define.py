@@ -5,17 +5,14 @@ from dataclasses import asdict
 from django.http import HttpRequest
 
 from annotation.access import Can
-from annotation.formats.reading import FORMATS
-from annotation.formats.wordnet import PARTS_OF_SPEECH
 from annotation.kinds import KINDS, kind_of
 from annotation.models import Annotator, Colour, Item, Role, Split
 from annotation.web import sheets
 from annotation.web.pages import Context, choice, paged, project_page
 from annotation.workflow import specs
-from annotation.workflow.define import history, imports, items, questions, senses, team
+from annotation.workflow.define import history, items, questions, team
 from annotation.workflow.release.exports import shown_fields
 
-IMPORTS_SHOWN = 20
 STATUS_WORDS = {
     "overruled": "majority overruled",
     "no-majority": "gold with no majority",
@@ -61,18 +58,6 @@ def question_editor(request: HttpRequest, actor: Annotator, question: str = "") 
             "item": sample and shown_fields(sample),
             "in_use": project.rounds.exists(),
         },
-    }
-
-
-@project_page(Can.MANAGE, "define/imports.html", "define")
-def import_page(request: HttpRequest, actor: Annotator) -> Context:
-    return {
-        "imports": imports.history(actor.project)[:IMPORTS_SHOWN],
-        "formats": FORMATS,
-        "parts_of_speech": PARTS_OF_SPEECH,
-        "inventory": senses.lemmas(actor.project),
-        "asks_senses": any(kind_of(each).has_lemmas for each in specs.questions(actor.project)),
-        "has_items": Item.objects.of(actor.project).exists(),
     }
 
 

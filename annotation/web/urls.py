@@ -33,7 +33,6 @@ in_project = [
     path("questions/new/", define.question_editor, name="question"),
     path("questions/<str:question>/", define.question_editor, name="question"),
     path("questions/<str:question>/senses/", senses.inventory, name="senses"),
-    path("import/", define.import_page, name="imports"),
     path("items/", define.item_list, name="items"),
     path("items/<int:item>/", define.item_page, name="item"),
     path("team/", define.team_page, name="team"),

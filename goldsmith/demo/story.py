@@ -13,7 +13,8 @@ from annotation.models import Annotator, Job, Project, Role, Round
 from annotation.stats.verdict import Verdict
 from annotation.workflow import accounts, guidelines
 from annotation.workflow.annotate import answers, enrolment, flags, queue, rounds
-from annotation.workflow.define import imports, projects
+from annotation.workflow.define import projects
+from annotation.workflow.imports import items, lifecycle, uploads
 from annotation.workflow.review import adjudication, agreement, pilots
 from classifier.workflow import control, training
 from goldsmith.demo import corpus, simulation
@@ -47,7 +48,8 @@ class Demo:
     def play(self) -> Annotator:
         file = ContentFile(corpus.items_file(), name="guest-comments.jsonl")
         mapping = {"id": "id", "text": "text", "metadata": ["topic"]}
-        _run_now(imports.start(self.lead, file, mapping=mapping), imports.run)
+        upload = uploads.store(self.lead, file)
+        _run_now(items.start(self.lead, upload, mapping=mapping), lifecycle.run)
         self.publish(corpus.guidelines(1))
 
         first, verdict = self.pilot(passes=False)

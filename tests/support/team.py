@@ -11,6 +11,12 @@ from tests.support.people import SLUG, Person
 SENTIMENT = {"name": "sentiment", "kind": "choice", "labels": ["positive", "negative", "neutral"]}
 
 
+def as_file(content, name):
+    if isinstance(content, list):
+        content = "".join(json.dumps(row) + "\n" for row in content)
+    return SimpleUploadedFile(name, content.encode() if isinstance(content, str) else content)
+
+
 class Team:
     """`lead` makes the project. `ann`, `bob`, `cy` and `reviewer` join when first mentioned."""
 
@@ -40,14 +46,17 @@ class Team:
 
     def upload(self, content, name="items.jsonl", **options):
         """Import text, bytes or a list of rows, and return the job."""
-        if isinstance(content, list):
-            content = "".join(json.dumps(row) + "\n" for row in content)
-        file = SimpleUploadedFile(name, content.encode() if isinstance(content, str) else content)
+        file = as_file(content, name)
         if "mapping" in options:
             options["mapping"] = json.dumps(options["mapping"])
         return self.job(
             self.lead.call("post", "imports/", {"file": file, **options}, format="multipart")
         )
+
+    def store(self, content, name):
+        """Upload text, bytes or a list of rows without importing it, and return the upload."""
+        file = {"file": as_file(content, name)}
+        return self.lead.call("post", "uploads/", file, format="multipart")
 
     def add_items(self, count, split="train"):
         """Items `i0`, `i1` and so on. With `split=None` the splits are drawn."""

@@ -44,7 +44,7 @@ def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.Run | None = None) 
     # Low ranks are used up first. Late items are ranked among the rest, or they would jump ahead.
     fresh = round.entries.filter(free__gt=0, ticket=None)
     lowest = (fresh.aggregate(rank=Min("rank"))["rank"] or 0) if round.ready else 0
-    items = Item.objects.of(round.project).filter(pk__gt=round.last_item)
+    items = Item.objects.of(round.project).with_text().filter(pk__gt=round.last_item)
     total, done = items.count(), 0
     for keys in key_batches(items):
         _enrol(round, keys, rng, lowest)

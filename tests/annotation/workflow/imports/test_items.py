@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from annotation.models import Item, Job
-from annotation.workflow.define import imports
+from annotation.workflow.imports import items, staging
 from annotation.workflow.transactions import batched
 
 TEXTS = ["NA", "007", " two\r\nlines ", '=1+1, "quoted"', "🙂 שלום"]
@@ -17,7 +17,7 @@ class Killed(BaseException):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(imports, "batched", partial(batched, size=3))
+    monkeypatch.setattr(items, "batched", partial(batched, size=3))
 
 
 def row(uid, text=None, **more):
@@ -69,13 +69,13 @@ def test_a_wrong_option_fails_with_its_cause(team, options):
 def test_a_killed_import_shows_nothing_and_its_second_run_adds_each_item_once(
     team, broker, monkeypatch, small_batches
 ):
-    def die_in_the_second_batch(*arguments, real=imports.insert):
+    def die_in_the_second_batch(*arguments, real=staging.insert):
         if Item.objects.exists():
             raise Killed
         real(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(imports, "insert", die_in_the_second_batch)
+        patch.setattr(staging, "insert", die_in_the_second_batch)
         with broker.held():
             job = team.upload([*map(row, "abcde")])
         with pytest.raises(Killed):

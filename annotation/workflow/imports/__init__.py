@@ -1,0 +1,1 @@
+"""Files come in: stored, previewed, staged unseen, and committed all at once."""

@@ -1,0 +1,102 @@
+"""The importer of texts.
+
+Another importer that brings items stages them with `staging.Stager`, and calls `commit`,
+`afterwards`, `why_not_undo` and `discard` here from its own.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any
+
+from annotation import jobs
+from annotation.access import Can, require
+from annotation.formats.items import ItemRow, choose_mapping, read_items
+from annotation.formats.table import BadRow
+from annotation.models import Annotation, Annotator, Import, Item, Job, Upload
+from annotation.workflow import guidelines
+from annotation.workflow.annotate import enrolment
+from annotation.workflow.define import occurrences
+from annotation.workflow.imports import lifecycle
+from annotation.workflow.imports.contract import Staging
+from annotation.workflow.imports.staging import Stager, fill_texts, id_from_content
+from annotation.workflow.transactions import batched
+
+
+def start(actor: Annotator, upload: Upload, **options: Any) -> Job:
+    """Options, beside those of every import: `mapping` and `drop_duplicates`.
+
+    With `lemmas` or `inventory_lemmas`, and maybe `part_of_speech`, each occurrence is an item.
+    """
+    require(actor, Can.MANAGE)
+    occurrences.wanted_lemmas(actor.project, options)
+    return lifecycle.start(actor, Import.Kind.ITEMS, upload, **options)
+
+
+def start_from_items(actor: Annotator, **options: Any) -> Job:
+    """Find lemmas in the project's own texts, which then leave the work unless `keep_texts`."""
+    require(actor, Can.MANAGE)
+    options["from_items"] = True
+    occurrences.wanted_lemmas(actor.project, options)
+    title = "occurrences in earlier texts"
+    return lifecycle.start(actor, Import.Kind.ITEMS, None, title, **options)
+
+
+def recognise(upload: Upload) -> bool:
+    return True
+
+
+def stage(staging: Staging) -> jobs.Result:
+    options, stager = staging.options, Stager(staging)
+    lemmas = occurrences.wanted_lemmas(staging.project, options)
+    search = occurrences.Search(lemmas, options.get("part_of_speech", "")) if lemmas else None
+    result: jobs.Result = {"notes": [], "mapping": {}}
+    with ExitStack() as files:
+        found, progress = _read(staging, search, result, files)
+        for batch in batched(found):
+            stager.add(batch, progress())
+    findings = stager.findings
+    result |= asdict(findings) | {"occurrences": asdict(search.tally) if search else None}
+    usable = findings.added + findings.filled + findings.known + findings.dropped
+    if not usable and (options.get("skip_bad_rows") or not staging.rejections.count):
+        why = "none of the words occurs in these texts" if search else "the file has no usable rows"
+        raise jobs.Failure(f"Nothing was imported: {why}.", result | staging.rejections.summary())
+    return result
+
+
+def _read(
+    staging: Staging, search: occurrences.Search | None, result: jobs.Result, files: ExitStack
+) -> tuple[Iterator[ItemRow | BadRow], Callable[[], float]]:
+    """The rows to import, and a way to ask how far they have been read."""
+    if search and staging.options.get("from_items"):
+        return search.in_items(staging.project), lambda: search.progress
+    table = files.enter_context(staging.table())
+    mapping = choose_mapping(table, staging.options.get("mapping") or {})
+    result.update(mapping=asdict(mapping), notes=table.notes)
+    rows = read_items(table, mapping)
+    return search.in_rows(rows, id_from_content) if search else rows, table.progress
+
+
+def commit(source: Import, result: jobs.Result) -> str:
+    for some in batched(guidelines.quoted_digests(source.project)):
+        same = Item.objects.filter(project=source.project_id, digest__in=some)
+        same.filter(source=source).update(quoted=True)
+    return f"{result.get('added', 0) + result.get('filled', 0):,} items"
+
+
+def afterwards(attempt: jobs.Run, source: Import) -> None:
+    options = attempt.job.arguments
+    fill_texts(attempt, source)
+    if options.get("from_items") and not options.get("keep_texts"):
+        occurrences.replace_texts(attempt)
+    enrolment.enrol_late_items(source.project)
+
+
+def why_not_undo(source: Import) -> str:
+    """Another importer checks for answers itself, since its own do not stand in the way."""
+    labeled = Annotation.objects.filter(item__source=source).exists()
+    return "Some of these items have been labeled." if labeled else ""
+
+
+def discard(attempt: jobs.Run, source: Import) -> None:
+    pass

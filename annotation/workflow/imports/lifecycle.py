@@ -1,0 +1,110 @@
+"""An import's life, whatever it holds: all of it or none, however the worker ends."""
+
+from contextlib import closing, suppress
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation import jobs
+from annotation.access import Can, require
+from annotation.errors import Conflict, NotFound
+from annotation.formats.table import FormatError
+from annotation.models import Annotator, Import, Job, Project, Upload
+from annotation.workflow.imports import removal
+from annotation.workflow.imports.contract import STAGED, Staging, importer
+from annotation.workflow.imports.rejections import Rejections
+from annotation.workflow.transactions import acting, locked, record
+
+TASK = "import_items"
+
+
+def history(project: Project) -> QuerySet[Import]:
+    return project.imports.select_related("job", "upload").order_by("-pk")
+
+
+def access_import(project: Project, source: int) -> Import:
+    found = history(project).filter(pk=source).first()
+    if found is None:
+        raise NotFound
+    return found
+
+
+def guess_kind(upload: Upload) -> str:
+    for kind in (Import.Kind.JUDGMENTS, Import.Kind.PREDICTIONS, Import.Kind.GOLD):
+        with suppress(FormatError):
+            if importer(kind).recognise(upload):
+                return kind.value
+    return Import.Kind.ITEMS.value
+
+
+def start(
+    actor: Annotator, kind: str, upload: Upload | None, /, title: str = "", **options: Any
+) -> Job:
+    """The options become the job's arguments. With no upload, give a `title`.
+
+    Every kind takes `format`, `encoding`, `sheet` and `skip_bad_rows`.
+    """
+    name = title or (upload.name if upload else "")
+    with acting(actor, Can.MANAGE) as project:
+        job = jobs.enqueue(actor, TASK, f"Importing {name}", lane="data")
+        job.arguments = options
+        job.save(update_fields=["arguments"])
+        Import.objects.create(project=project, kind=kind, job=job, name=name, upload=upload)
+        return job
+
+
+def retry(actor: Annotator, source: int, **options: Any) -> Job:
+    """Read a failed import's file again with other options, with no new upload."""
+    require(actor, Can.MANAGE)
+    earlier = access_import(actor.project, source)
+    if earlier.job.state != Job.State.FAILED or earlier.finished:
+        raise Conflict("Only a failed import can be tried again.")
+    options = earlier.job.arguments | options
+    return start(actor, earlier.kind, earlier.upload, earlier.name, **options)
+
+
+def run(attempt: jobs.Run) -> jobs.Result:
+    project = attempt.job.actor.project
+    source = project.imports.get(job=attempt.job)
+    if not source.finished:
+        removal.sweep(attempt)
+        try:
+            _commit(attempt, source, _stage(attempt, source))
+        except jobs.Superseded:
+            raise  # what was staged now belongs to the run that took over
+        except Exception:
+            removal.sweep(attempt)
+            raise
+    importer(source.kind).afterwards(attempt, source)
+    return Job.objects.values_list("result", flat=True).get(pk=attempt.job.pk) or {}
+
+
+def _stage(attempt: jobs.Run, source: Import) -> jobs.Result:
+    with closing(Rejections()) as rejections:
+        try:
+            result = importer(source.kind).stage(Staging(attempt, source, rejections))
+        except FormatError as error:
+            raise jobs.Failure(f"Nothing was imported. {error}", rejections.summary()) from None
+        result |= rejections.summary()
+    if result["bad_rows"] and not attempt.job.arguments.get("skip_bad_rows"):
+        first, others = result["errors"][0], result["bad_rows"] - 1
+        more = f" {others:,} more row{'s are' if others > 1 else ' is'} bad." if others else ""
+        message = f"Nothing was imported. Line {first['line']}: {first['reason']}{more}"
+        faults = ("bad_rows", "id_clashes", "errors")
+        raise jobs.Failure(message, {name: result[name] for name in faults if name in result})
+    return result
+
+
+def _commit(attempt: jobs.Run, source: Import, result: jobs.Result) -> None:
+    with locked(source.project):
+        attempt.report(STAGED)
+        source.finished = True
+        source.save(update_fields=["finished"])
+        what = importer(source.kind).commit(source, result)
+        attempt.own_row().update(result=result)
+        record(attempt.job.actor, f"imported {what} from {source.name}")
+
+
+def undo(actor: Annotator, source: int) -> Job:
+    with acting(actor, Can.MANAGE) as project:
+        return removal.undo(actor, access_import(project, source))

@@ -1,0 +1,32 @@
+"""The rows that an import could not use, and why."""
+
+import sqlite3
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+LISTED = 50  # rows named in a report; the counts are always complete
+
+
+class Rejections:
+    """Kept in a temporary database, since every row of a large file may be bad."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._store = sqlite3.connect("")
+        self._store.execute("CREATE TABLE bad (line INTEGER PRIMARY KEY, reason TEXT)")
+
+    def add(self, line: int, reason: str) -> None:
+        """A row counts once, with its first fault."""
+        added = self._store.execute("INSERT OR IGNORE INTO bad VALUES (?, ?)", (line, reason))
+        self.count += added.rowcount
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        return iter(self._store.execute("SELECT line, reason FROM bad ORDER BY line"))
+
+    def summary(self) -> dict[str, Any]:
+        errors = [{"line": line, "reason": reason} for line, reason in islice(self, LISTED)]
+        return {"bad_rows": self.count, "errors": errors}
+
+    def close(self) -> None:
+        self._store.close()

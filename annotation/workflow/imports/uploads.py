@@ -1,0 +1,63 @@
+"""A stored file, which can be previewed and imported as often as needed."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, cast
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from annotation.access import Can, require
+from annotation.errors import Invalid, NotFound
+from annotation.formats import limits
+from annotation.formats.reading import open_table
+from annotation.formats.table import FormatError, Table
+from annotation.models import Annotator, Project, Upload
+
+
+def store(actor: Annotator, file: "File[Any]") -> Upload:
+    require(actor, Can.MANAGE)
+    try:
+        limits.check_file_size(file.size)
+    except FormatError as error:
+        raise Invalid("file", str(error)) from None
+    checksum = hashlib.sha256()
+    for chunk in file.chunks():
+        checksum.update(chunk)
+    return Upload.objects.create(
+        project=actor.project,
+        name=file.name or "file",
+        size=file.size,
+        sha256=checksum.hexdigest(),
+        file=default_storage.save(f"uploads/{secrets.token_hex(16)}", file),
+    )
+
+
+def access_upload(project: Project, upload: int) -> Upload:
+    found = project.uploads.filter(pk=upload).first()
+    if found is None:
+        raise NotFound
+    return found
+
+
+@contextmanager
+def raw(upload: Upload) -> Iterator[BinaryIO]:
+    """The bytes, seekable. Each call has a position of its own."""
+    with default_storage.open(str(upload.file), "rb") as file:
+        yield cast(BinaryIO, file)
+
+
+@contextmanager
+def opened(
+    upload: Upload, format: str | None = None, encoding: str | None = None, sheet: str | None = None
+) -> Iterator[Table]:
+    """Raises `FormatError`, at once or while the rows are read."""
+    with raw(upload) as file:
+        yield open_table(file, upload.name, format=format, encoding=encoding)
+
+
+def reading_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Those of an import's options that `opened` takes."""
+    return {name: options.get(name) or None for name in ("format", "encoding", "sheet")}
