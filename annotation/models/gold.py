@@ -2,13 +2,14 @@ from django.db import models
 from django.utils import timezone
 
 from annotation.models.items import Item
+from annotation.models.outside import GoldSource
 from annotation.models.projects import Annotator
 from annotation.models.questions import Question
 from annotation.models.releases import Release as Release
 
 
 class Gold(models.Model):
-    """Derived from annotations and adjudications by `workflow.gold.settle`, and by nothing else."""
+    """Derived from answers, rulings and outside labels by `review.gold.settle`, and nothing else."""
 
     class Method(models.TextChoices):
         SINGLE = "single", "one answer"
@@ -32,6 +33,7 @@ class Gold(models.Model):
     method = models.CharField(max_length=16, choices=Method)
     departure = models.CharField(max_length=16, choices=Departure, blank=True, db_default="")
     votes = models.PositiveIntegerField()
+    source = models.ForeignKey(GoldSource, models.CASCADE, null=True, related_name="gold")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "question"], name="one_gold")]

@@ -1,11 +1,14 @@
-"""Gold and disputes follow from answers and adjudications. This module alone writes them."""
+"""Gold and disputes follow from rulings, answers and outside labels, which rank in that order.
+
+This module alone writes them.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
 
 from annotation import jobs
 from annotation.kinds import QuestionSpec, Stored, kind_of
@@ -23,11 +26,14 @@ from annotation.models import (
     Standing,
     Weighing,
 )
+from annotation.models.outside import ImportedLabel
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases, tiebreaks
+from annotation.workflow.review import outside
 from annotation.workflow.transactions import batched, key_batches, locked
 
 SETTLE_BATCH = 200
+OUTSIDE_BATCH = 500  # these items seldom have answers to weigh
 
 
 @dataclass
@@ -40,17 +46,27 @@ class Evidence:
     votes: dict[int, specs.Answers] = field(default_factory=dict)  # by annotator
     rulings: specs.Answers = field(default_factory=dict)
     weighings: dict[str, Weighing] = field(default_factory=dict)  # by question
+    offers: outside.Offers = field(default_factory=dict)
 
 
 def settle(project: Project, items: Sequence[int]) -> None:
     """Recompute gold and disputes for these item keys. The caller holds the project's lock."""
     questions = specs.with_gold(project)
     for keys in batched(items):
-        outcomes = [
-            row
-            for evidence in _evidence(keys, project.consensus)
-            for row in _resolve(evidence, questions, project.consensus)
-        ]
+        found = _evidence(keys, project.consensus)
+        sources = list(project.gold_sources.all())
+        offers = outside.offers(sources, [evidence.item for evidence in found])
+        outcomes: list[Gold | Dispute] = []
+        spared = {}
+        for evidence in found:
+            evidence.offers = offers[evidence.item.pk]
+            outcomes += (rows := _resolve(evidence, questions, project.consensus))
+            settled = {row.question_id: row.value for row in rows if isinstance(row, Gold)}
+            spared[evidence.item.pk] = outside.leave_nothing_to_ask(
+                evidence.offers, specs.questions(project), settled
+            )
+        if sources:
+            outside.spare([entry for evidence in found for entry in evidence.entries], spared)
         Gold.objects.filter(item__in=keys).delete()
         Dispute.objects.filter(item__in=keys).delete()
         Gold.objects.bulk_create(row for row in outcomes if isinstance(row, Gold))
@@ -151,11 +167,13 @@ def _outcomes(
         }
         values = list(ballots.values())
         value: Stored = None
-        departure = ""
+        departure, source = "", None
         if question.id in evidence.rulings:
             method = Gold.Method.ADJUDICATED
             if (ruling := evidence.rulings[question.id]) is not None:
                 value = kind.current(ruling, question)
+        elif (offer := evidence.offers.get(question.id)) and not (evidence.complete and values):
+            value, method, source = kind.current(offer.value, question), offer.method, offer.source
         elif not evidence.complete:
             continue
         elif values:
@@ -185,7 +203,8 @@ def _outcomes(
                 label_ids=" ".join(sorted(kind.label_ids(value, question))),
                 method=method,
                 departure=departure,
-                votes=len(values),
+                votes=0 if source else len(values),
+                source=source,
             )
 
 
@@ -236,9 +255,36 @@ def settle_all(attempt: jobs.Run) -> jobs.Result:
     return {"items": done}
 
 
+def settle_by_rules(project: Project, attempt: jobs.Run | None = None) -> None:
+    """Settle the items that a rule has not met yet: all after a change, and else the late ones."""
+    rules = project.gold_sources.filter(question__isnull=False)
+    items = Item.objects.of(project).order_by("pk")
+    total, done = items.count() if attempt else 0, 0
+    while rules.exists():
+        with locked(project):
+            last = rules.aggregate(last=Min("last_item", default=0))["last"]
+            keys = list(items.filter(pk__gt=last).values_list("pk", flat=True)[:OUTSIDE_BATCH])
+            if attempt:
+                attempt.report((done := done + len(keys)) / max(total, 1))
+            if not keys:
+                rules.filter(stands=False).delete()  # their gold is gone now
+                return
+            settle(project, keys)
+            rules.filter(last_item__lt=keys[-1]).update(last_item=keys[-1])
+
+
+def from_outside(items: Sequence[int]) -> set[int]:
+    """Those of these item keys that have gold from a file or a rule."""
+    rows = Gold.objects.filter(item__in=items).values_list("item", "source")
+    return {key for key, source in rows if source}
+
+
 def _worked_on(project: Project) -> QuerySet[Item]:
+    if project.gold_sources.filter(question__isnull=False).exists():
+        return Item.objects.of(project)
     return Item.objects.filter(
         Q(Exists(Annotation.objects.filter(item=OuterRef("pk"))))
+        | Q(Exists(ImportedLabel.objects.filter(item=OuterRef("pk"))))
         | Q(Exists(Adjudication.objects.filter(item=OuterRef("pk")))),
         project=project,
     )
