@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotation.models.items import Item
 from annotation.models.projects import Annotator, Project
 
 
@@ -19,4 +20,48 @@ class Release(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["project", "version"], name="release_version_unique")
+        ]
+
+
+class Datasheet(models.Model):
+    """What the lead last said about the data set, kept for the next version."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    details = models.JSONField()  # the fields of `formats.release.details.Details`
+
+
+class Redaction(models.Model):
+    """Words that releases mask wherever this item holds them. The stored text stays exact.
+
+    The words are kept, not their offsets, as a free-text answer may be revised afterwards.
+    """
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="redactions")
+    words = models.TextField()
+    author = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+
+class Finding(models.Model):
+    """Something that the latest scan noticed in an item. It stays after it has been dealt with."""
+
+    class Kind(models.TextChoices):
+        EMAIL = "email", "e-mail address"
+        PHONE = "phone", "phone number"
+        DUPLICATE = "duplicate", "duplicate"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="findings")
+    kind = models.CharField(max_length=16, choices=Kind)
+    words = models.TextField(blank=True)
+    place = models.TextField(blank=True)  # where in the item, in words
+    family = models.BigIntegerField(null=True)  # shared by items that are copies of each other
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "kind"], name="finding_by_kind"),
+            models.Index(fields=["family", "item"], name="finding_by_family"),
         ]
