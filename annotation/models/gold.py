@@ -9,7 +9,7 @@ from annotation.models.releases import Release as Release
 
 
 class Gold(models.Model):
-    """Derived from answers, rulings and outside labels by `review.gold.settle`, and nothing else."""
+    """Derived from answers, rulings and outside labels by `review.gold.settle` alone."""
 
     class Method(models.TextChoices):
         SINGLE = "single", "one answer"

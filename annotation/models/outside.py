@@ -13,8 +13,6 @@ class GoldSource(models.Model):
     """A file of existing gold, or a rule that reads a question's gold from metadata."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="gold_sources")
-    # False while a file is being read, and again while its gold is being taken away.
-    stands = models.BooleanField(default=False)
     ask_people = models.BooleanField(default=False)  # main rounds serve its items all the same
     author = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
     changed_at = models.DateTimeField(default=timezone.now)
@@ -23,14 +21,19 @@ class GoldSource(models.Model):
     # The rest is a rule's.
     question = models.ForeignKey(Question, models.CASCADE, null=True, related_name="rules")
     cases = models.JSONField(default=list)  # `formats.rules.Case`s, with stored answers
+    removed = models.BooleanField(default=False)  # the row goes once its gold has
     last_item = models.PositiveBigIntegerField(default=0)  # items up to this key are settled
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["question"], condition=models.Q(stands=True), name="one_rule_per_question"
+                fields=["question"], condition=models.Q(removed=False), name="one_rule_per_question"
             )
         ]
+
+    @property
+    def stands(self) -> bool:
+        return self.file.finished if self.file else not self.removed
 
     @property
     def is_rule(self) -> bool:
@@ -89,11 +92,10 @@ class PredictionSet(models.Model):
 
 
 class PredictionFile(models.Model):
-    """The part of a set that one file brought."""
+    """The part of a set that one file brought. It counts while its import is `finished`."""
 
     set = models.ForeignKey(PredictionSet, models.CASCADE, related_name="files")
     file = models.OneToOneField(Import, models.CASCADE, related_name="prediction_file")
-    stands = models.BooleanField(default=False)  # as for a `GoldSource`
 
 
 class Prediction(models.Model):

@@ -42,7 +42,7 @@ def status(project: Project, question: QuestionSpec) -> Status:
         question=question,
         on=on,
         waiting_for=material.shortage(material.train_counts(question)),
-        suggestions=assistance.suggested(project, question),
+        suggestions=assistance.suggested(project, question) if on else 0,
         run=runs(question).first(),
         job=schedule.model_jobs(project).first() if on else None,
     )
@@ -55,6 +55,7 @@ def runs(question: QuestionSpec) -> QuerySet[Run]:
 def turn_on(actor: Annotator, name: str) -> Status:
     with acting(actor, Can.MANAGE) as project:
         question = access_question(project, name)
+        assistance.claim(question)
         if Suggester.objects.get_or_create(question_id=question.id, defaults={"lead": actor})[1]:
             record(actor, f"turned the model on for “{question.name}”")
             schedule.start_if_ready(actor)
@@ -70,6 +71,7 @@ def turn_off(actor: Annotator, name: str) -> Status:
             under_way = schedule.model_jobs(project).filter(state__in=Job.ACTIVE)
             under_way.update(state=Job.State.CANCELLED, finished_at=timezone.now())
             assistance.withdraw(project, question)
+            assistance.release(question)
             record(actor, f"turned the model off for “{question.name}”")
             schedule.start_if_ready(actor)  # other questions' models rank the queue afresh
         return status(project, question)

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from annotation.errors import Conflict
 from annotation.kinds import QuestionSpec, Stored
 from annotation.models import Entry, Gold, Item, Project, Round, Split, Suggestion
+from annotation.models.outside import Adviser, PredictionSet
 from annotation.workflow.transactions import batched, locked
 
 # After this many items are started, a classifier should look further down the queue.
 STRIDE = 100
+UNSTATED = -1.0  # the confidence of a suggestion that came with none
 
 
 @dataclass(frozen=True)
 class Guess:
     item: int  # the key of an item from `waiting`
     value: Stored
-    confidence: float
+    confidence: float | None
 
 
 def gold_of(question: QuestionSpec, split: str) -> QuerySet[Gold]:
@@ -53,28 +56,58 @@ def _main_rounds(project: Project) -> QuerySet[Round]:
     return rounds.exclude(state=Round.State.CLOSED)
 
 
+def claim(question: QuestionSpec, predictions: PredictionSet | None = None) -> bool:
+    """Let a set of predictions, or else the built-in model, make a question's suggestions.
+
+    Whether that is news. The caller holds the project's lock.
+    """
+    adviser, created = Adviser.objects.get_or_create(
+        question_id=question.id, defaults={"predictions": predictions}
+    )
+    if adviser.predictions != predictions:
+        holder, page = "the built-in model", "Model"
+        if adviser.predictions:
+            holder, page = f"the {adviser.predictions.signature}", "Define → Outside labels"
+        raise Conflict(
+            f"Suggestions for “{question.name}” come from {holder}, and there is one source at "
+            f"a time. Turn that off first, under {page}."
+        )
+    return created
+
+
+def release(question: QuestionSpec, predictions: PredictionSet | None = None) -> None:
+    """End a claim and remove its suggestions. The caller holds the project's lock."""
+    if Adviser.objects.filter(question=question.id, predictions=predictions).delete()[0]:
+        Suggestion.objects.filter(question=question.id).delete()
+
+
 def suggest(
     project: Project, question: QuestionSpec, guesses: Sequence[Guess], source: str
 ) -> None:
     """Replace a question's suggestions. The queue shows them only where the rules allow."""
     for batch in batched(guesses):
         with locked(project):
-            Suggestion.objects.bulk_create(
-                [
-                    Suggestion(
-                        item_id=guess.item,
-                        question_id=question.id,
-                        value=guess.value,
-                        confidence=guess.confidence,
-                        source=source,
-                    )
-                    for guess in batch
-                ],
-                update_conflicts=True,
-                unique_fields=["item", "question"],
-                update_fields=["value", "confidence", "source"],
-            )
+            store(question, batch, source)
     Suggestion.objects.filter(question=question.id).exclude(source=source).delete()
+
+
+def store(question: QuestionSpec, guesses: Sequence[Guess], source: str) -> None:
+    """Add one batch of suggestions. The caller holds the project's lock."""
+    Suggestion.objects.bulk_create(
+        [
+            Suggestion(
+                item_id=guess.item,
+                question_id=question.id,
+                value=guess.value,
+                confidence=UNSTATED if guess.confidence is None else guess.confidence,
+                source=source,
+            )
+            for guess in guesses
+        ],
+        update_conflicts=True,
+        unique_fields=["item", "question"],
+        update_fields=["value", "confidence", "source"],
+    )
 
 
 def prioritise(project: Project, priorities: Mapping[int, float]) -> None:

@@ -28,7 +28,7 @@ from annotation.models import (
     Suggestion,
 )
 from annotation.workflow import specs
-from annotation.workflow.annotate import leases
+from annotation.workflow.annotate import assistance, leases
 from annotation.workflow.define import tokens
 from annotation.workflow.quality import checks, holds
 from annotation.workflow.transactions import acting
@@ -168,7 +168,7 @@ def _suggestions(project: Project, items: list[int]) -> dict[int, dict[str, dict
             continue  # retired since the model last ran
         found.setdefault(row.item_id, {})[row.question_id] = {
             "value": row.value,
-            "confidence": row.confidence,
+            "confidence": None if row.confidence == assistance.UNSTATED else row.confidence,
             "source": row.source,
         }
     return found

@@ -54,7 +54,7 @@ def settle(project: Project, items: Sequence[int]) -> None:
     questions = specs.with_gold(project)
     for keys in batched(items):
         found = _evidence(keys, project.consensus)
-        sources = list(project.gold_sources.all())
+        sources = list(project.gold_sources.select_related("file"))
         offers = outside.offers(sources, [evidence.item for evidence in found])
         outcomes: list[Gold | Dispute] = []
         spared = {}
@@ -75,7 +75,8 @@ def settle(project: Project, items: Sequence[int]) -> None:
 
 
 def _evidence(keys: Sequence[int], rule: str) -> list[Evidence]:
-    found = {item.pk: Evidence(item) for item in Item.objects.filter(pk__in=keys, excluded=False)}
+    items = Item.objects.filter(pk__in=keys, excluded=False, source__undone=False)
+    found = {item.pk: Evidence(item) for item in items}
     entries = Entry.objects.filter(item__in=found).select_related("round")
     for entry in entries.order_by("round__number"):
         found[entry.item_id].entries.append(entry)
@@ -267,7 +268,7 @@ def settle_by_rules(project: Project, attempt: jobs.Run | None = None) -> None:
             if attempt:
                 attempt.report((done := done + len(keys)) / max(total, 1))
             if not keys:
-                rules.filter(stands=False).delete()  # their gold is gone now
+                rules.filter(removed=True).delete()  # their gold is gone now
                 return
             settle(project, keys)
             rules.filter(last_item__lt=keys[-1]).update(last_item=keys[-1])
