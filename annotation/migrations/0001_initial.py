@@ -430,7 +430,7 @@ class Migration(migrations.Migration):
                 ('value', models.JSONField()),
                 ('source', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='labels', to='annotation.goldsource')),
                 ('item', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='imported_labels', to='annotation.item')),
-                ('question', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imported_labels', to='annotation.question')),
+                ('question', models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, related_name='imported_labels', to='annotation.question')),
             ],
         ),
         migrations.AddField(
