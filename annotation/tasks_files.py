@@ -3,7 +3,7 @@
 from celery import shared_task
 
 from annotation import jobs
-from annotation.workflow.imports import lifecycle, removal
+from annotation.workflow.imports import lifecycle, removal, tidying
 
 
 @shared_task(name=lifecycle.TASK)
@@ -14,3 +14,8 @@ def import_file(job: int) -> None:
 @shared_task(name=removal.TASK)
 def sweep_imports(job: int) -> None:
     jobs.run(job, removal.sweep)
+
+
+@shared_task(name="tidy_uploads", every_tick=True)
+def tidy_uploads(worker: str) -> None:
+    tidying.poll()

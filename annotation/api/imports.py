@@ -1,6 +1,8 @@
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.core.files.base import ContentFile
+from django.http import FileResponse
 from rest_framework import serializers as s
 
 from annotation.access import Can
@@ -8,9 +10,10 @@ from annotation.api.endpoints import Call, endpoint
 from annotation.api.senses import Lemmas, part_of_speech
 from annotation.api.shapes import Fields, JobOut, Shape, text
 from annotation.errors import Invalid
+from annotation.formats.items import ItemRow
 from annotation.formats.reading import FORMATS
 from annotation.models import Job, Upload
-from annotation.workflow.imports import items, lifecycle, uploads
+from annotation.workflow.imports import items, lifecycle, preview, uploads
 
 
 class Reading(Shape):
@@ -19,18 +22,24 @@ class Reading(Shape):
     format = s.ChoiceField(list(FORMATS), required=False, allow_blank=True)
     encoding = text(40)
     sheet = text(100, help_text="The name of a workbook's sheet.")
+    header = s.ChoiceField(
+        ["yes", "no"], required=False, allow_blank=True, help_text="Is there a row of names?"
+    )
 
 
-class ImportOptions(Reading):
+class Mapped(Reading):
     mapping = s.JSONField(required=False, help_text='Columns, such as {"text": "body"}.')
+
+    def validate_mapping(self, mapping: Any) -> Any:
+        return Fields().run_validation(mapping)
+
+
+class ImportOptions(Mapped):
     skip_bad_rows = s.BooleanField(required=False)
     drop_duplicates = s.BooleanField(required=False)
     lemmas = Lemmas()
     inventory_lemmas = s.BooleanField(required=False, help_text="Find the inventory's lemmas too.")
     part_of_speech = part_of_speech()
-
-    def validate_mapping(self, mapping: Any) -> Any:
-        return Fields().run_validation(mapping)
 
 
 class ImportIn(ImportOptions):
@@ -58,10 +67,39 @@ class UploadOut(Shape):
     name = s.CharField()
     size = s.IntegerField()
     sha256 = s.CharField()
-    kind = s.SerializerMethodField(help_text="A guess at what the file holds.")
+    kind = s.CharField(help_text="A guess: items, judgments, gold or predictions.")
+    format = s.CharField(source="seen.format")
+    columns = s.ListField(child=s.CharField())
+    problem = s.CharField(source="seen.problem", help_text="Why it is no table, or empty.")
 
-    def get_kind(self, upload: Upload) -> str:
-        return lifecycle.guess_kind(upload)
+    def to_representation(self, instance: Upload) -> dict[str, Any]:
+        seen = preview.describe(instance)
+        facts = {
+            "kind": lifecycle.guess_kind(instance),
+            "seen": seen,
+            "columns": [column.name for column in seen.columns],
+        }
+        return super().to_representation(vars(instance) | facts)
+
+
+class ItemsPreview(Shape):
+    format = s.CharField()
+    encoding = s.CharField(allow_null=True)
+    sheet = s.CharField(allow_null=True)
+    sheets = s.ListField(child=s.CharField())
+    columns = s.ListField(child=s.DictField(), help_text="Each with its `name` and a `sample`.")
+    mapping = s.DictField(allow_null=True)
+    rows = s.ListField(child=s.DictField(), help_text="The first. A bad one has a `reason`.")
+    check = s.DictField(allow_null=True, help_text="Counts for the first rows or the `whole_file`.")
+    notes = s.ListField(child=s.CharField())
+    problem = s.CharField(help_text="Why the file cannot be imported so, or empty.")
+
+    def to_representation(self, instance: preview.Preview) -> dict[str, Any]:
+        rows = [
+            row._asdict() if isinstance(row, ItemRow) else {"line": row.line, "reason": row.reason}
+            for row in instance.rows
+        ]
+        return super().to_representation(asdict(replace(instance, rows=[])) | {"rows": rows})
 
 
 @endpoint(Can.MANAGE, takes=UploadIn, gives=UploadOut, status=201)
@@ -73,6 +111,12 @@ def upload_file(call: Call) -> Upload:
 @endpoint(Can.MANAGE, gives=UploadOut)
 def show_upload(call: Call, upload: int) -> Upload:
     return uploads.access_upload(call.project, upload)
+
+
+@endpoint(Can.MANAGE, takes=Mapped, gives=ItemsPreview)
+def preview_items(call: Call, upload: int) -> preview.Preview:
+    """The first rows as an import with these options would understand them."""
+    return preview.of_items(uploads.access_upload(call.project, upload), **call.data)
 
 
 @endpoint(Can.MANAGE, takes=ImportOptions, gives=JobOut, status=202)
@@ -110,4 +154,12 @@ def retry(call: Call, source: int) -> Job:
 
 @endpoint(Can.MANAGE, gives=JobOut, status=202)
 def undo(call: Call, source: int) -> Job:
+    """Take away all that an import brought, if no work rests on it."""
     return lifecycle.undo(call.actor, source)
+
+
+@endpoint(Can.MANAGE, file=True)
+def rejected_rows(call: Call, source: int) -> FileResponse:
+    """All bad rows with their lines and reasons, to mend and import."""
+    name, file = lifecycle.rejected_rows(call.actor, source)
+    return FileResponse(file, as_attachment=True, filename=name)

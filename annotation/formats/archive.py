@@ -23,11 +23,12 @@ ZIP_ERRORS = (
     RuntimeError,
     ValueError,
 )
+_END_RECORD_WITHIN = 66_000  # bytes of the end, since a comment may follow it
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 
 
 def holds_workbook(file: BinaryIO) -> bool:
-    with _open(file) as archive:
+    with open_zip(file) as archive:
         names = set(archive.namelist())
     if "word/document.xml" in names:
         raise FormatError("This is a Word document. Save it as plain text, one item a line.")
@@ -36,7 +37,7 @@ def holds_workbook(file: BinaryIO) -> bool:
 
 def read_zip(file: BinaryIO, encoding: str | None) -> Table:
     encoding = encoding_named(encoding) if encoding else None
-    archive = _open(file)
+    archive = open_zip(file)
     limits.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
     members, notes = _text_files(archive)
     paths = [_path(member) for member in members]
@@ -44,6 +45,7 @@ def read_zip(file: BinaryIO, encoding: str | None) -> Table:
     bare = len({path.name for path in paths}) == len(paths)
     in_folders = len({path.parent for path in paths}) > 1
     done = 0
+    noted: set[str] = set()
 
     def rows() -> Iterator[Row | BadRow]:
         nonlocal done
@@ -54,14 +56,30 @@ def read_zip(file: BinaryIO, encoding: str | None) -> Table:
             except FormatError as error:
                 yield bad_row(done, f"{quoted(path)}: {error}", str(path))
                 continue
-            notes.extend(note for note in source.notes if note not in notes)
+            if source.encoding not in noted:
+                noted.add(source.encoding)
+                notes.extend(source.notes)
             yield Row(done, cells | {"folder": str(path.parent)} if in_folders else cells)
 
     columns = ["id", "text", "folder"] if in_folders else ["id", "text"]
     return Table("zip", encoding, columns, rows(), lambda: done / len(members), notes)
 
 
-def _open(file: BinaryIO) -> zipfile.ZipFile:
+def _check_directory(file: BinaryIO) -> None:
+    """zipfile lists all members on opening, so ask the end record first how long that list is."""
+    file.seek(max(0, file.seek(0, io.SEEK_END) - _END_RECORD_WITHIN))
+    tail = file.read()
+    for signature, start, stop in ((b"PK\6\6", 40, 48), (b"PK\5\6", 12, 16)):
+        at = tail.rfind(signature)
+        if at >= 0 and (signature == b"PK\5\6" or b"PK\6\7" in tail[at:]):
+            size = int.from_bytes(tail[at + start : at + stop], "little")
+            if size > limits.MAX_ZIP_DIRECTORY_BYTES:
+                raise FormatError("The zip holds too many files. Split it into smaller zips.")
+            return
+
+
+def open_zip(file: BinaryIO) -> zipfile.ZipFile:
+    _check_directory(file)
     try:
         return zipfile.ZipFile(file)
     except ZIP_ERRORS:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -11,6 +12,7 @@ from annotation.formats.table import FormatError, quoted
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
 _EVIDENCE_BYTES = 4 * 1024**2
 _BLOCK_BYTES = 4096
+_FOREIGN_WORD = re.compile(r"\w{0,15}[^\0-\x7f]\w{0,15}")
 
 
 class TextFile:
@@ -20,11 +22,15 @@ class TextFile:
         self._file = file
         self.size = file.seek(0, io.SEEK_END)
         self._cursor = _Cursor(file)
-        self.encoding = encoding_named(encoding) if encoding else _detected(file)
+        evidence = b"" if encoding else _evidence(file)
+        self.encoding = encoding_named(encoding) if encoding else _detected(evidence)
         self.notes: list[str] = []
         if not encoding and not self.encoding.startswith("utf"):
+            # The first rows may be plain ASCII, so show a word that the guess decides.
+            word = _FOREIGN_WORD.search(evidence.decode(self.encoding, "replace"))
+            example = f", which gives {quoted(word[0])}" if word else ""
             self.notes.append(
-                f"The file is not UTF-8, so it was read as {self.encoding}. "
+                f"The file is not UTF-8, so it was read as {self.encoding}{example}. "
                 "If some letters look wrong, choose another encoding."
             )
 
@@ -112,10 +118,9 @@ def encoding_named(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def _detected(file: BinaryIO) -> str:
+def _detected(evidence: bytes) -> str:
     import chardet  # Slow to load, and most processes never read a file.
 
-    evidence = _evidence(file)
     encoding = chardet.detect(
         evidence, max_bytes=_EVIDENCE_BYTES, prefer_superset=True, include_encodings=ENCODINGS
     )["encoding"]
@@ -128,16 +133,21 @@ def _detected(file: BinaryIO) -> str:
 
 
 def _evidence(file: BinaryIO) -> bytes:
-    """The stretches of the whole file that are not plain ASCII.
+    """The lines of the whole file that are not plain ASCII.
 
     chardet copies all that it is given, even a memory map. ASCII reads the same in every
     candidate, so leaving it out keeps memory flat and still shows an accent on the last line.
+    It also keeps the English around a few Russian or Chinese rows from outvoting them.
     """
+    file.seek(0)
+    wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     file.seek(0)
     evidence = bytearray()
     while len(evidence) <= _EVIDENCE_BYTES and (block := file.read(_BLOCK_BYTES)):
         block += file.readline(_EVIDENCE_BYTES)
         if not block.isascii():
-            evidence += block
+            # UTF-16 cannot be cut at a line feed's byte, and a NUL tells of a binary file.
+            lines = [block] if wide or b"\0" in block else block.splitlines(keepends=True)
+            evidence += b"".join(line for line in lines if not line.isascii())
     # chardet takes a file that starts with "BM" or "MZ" for an image or a program.
     return (b"\n" if evidence[:1].isalpha() else b"") + evidence

@@ -10,7 +10,7 @@ from typing import Any
 from annotation.formats import limits
 from annotation.formats.columns import is_known_name
 from annotation.formats.decoding import TextFile
-from annotation.formats.grid import Header, Record, find_header, name_cells, name_columns
+from annotation.formats.grid import Header, Record, as_told, find_header, name_cells, name_columns
 from annotation.formats.table import BadRow, FormatError, Table, bad_row
 from annotation.formats.values import to_json
 
@@ -30,19 +30,20 @@ class Layout:
     head: list[Record]
 
 
-def read_delimited(source: TextFile, layout: Layout) -> Table:
-    notes = source.notes
+def read_delimited(source: TextFile, layout: Layout, named: bool | None = None) -> Table:
+    notes, header = source.notes, as_told(layout.header, layout.head, named)
     if layout.separator == _NO_SEPARATOR:
         _refuse_rows_in_one_cell(layout.head)
-    names = name_columns(layout.header, layout.head, notes)
+    names = name_columns(header, layout.head, notes)
     records = _records(source.lines(), layout.separator, layout.spaced, notes)
     return Table(
         format="tsv" if layout.separator == "\t" else "csv",
         encoding=source.encoding,
         columns=[name for name in names if name is not None],
-        rows=name_cells(records, layout.header, names, notes, layout.separator),
+        rows=name_cells(records, header, names, notes, layout.separator),
         progress=source.progress,
         notes=notes,
+        header=header.names is not None,
     )
 
 

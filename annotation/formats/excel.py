@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from annotation.formats import limits
-from annotation.formats.archive import ZIP_ERRORS
-from annotation.formats.grid import Record, find_header, name_cells, name_columns
+from annotation.formats.archive import ZIP_ERRORS, open_zip
+from annotation.formats.grid import Record, as_told, find_header, name_cells, name_columns
 from annotation.formats.table import EMPTY, FormatError, Table, listed, quoted
 from annotation.formats.values import plain, to_json
 
@@ -25,10 +25,12 @@ _DAMAGED = (
 )
 
 
-def read_excel(file: BinaryIO) -> Table:
+def read_excel(file: BinaryIO, wanted: str | None = None, named: bool | None = None) -> Table:
     notes: list[str] = []
     _check_size(file)
-    sheet = _best_sheet(file, notes)
+    sheet, sheets = _best_sheet(file, wanted)
+    if not wanted and (others := [name for name in sheets if name != sheet.name]):
+        notes.append(f"Only the sheet {quoted(sheet.name)} was read, not {listed(others)}.")
     last_line, line = sheet.end[0] + 1, 0
 
     def records() -> Iterator[Record]:
@@ -48,11 +50,13 @@ def read_excel(file: BinaryIO) -> Table:
 
     stream = records()
     head = list(islice(stream, 200))
-    header = find_header(head)
+    header = as_told(find_header(head), head, named)
     names = name_columns(header, head, notes)
     columns = [name for name in names if name is not None]
     rows = name_cells(chain(head, stream), header, names, notes)
-    return Table("excel", None, columns, rows, lambda: min(1.0, line / last_line), notes)
+    table = Table("excel", None, columns, rows, lambda: min(1.0, line / last_line), notes)
+    table.header, table.sheet, table.sheets = header.names is not None, sheet.name, sheets
+    return table
 
 
 def write_xlsx(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
@@ -116,7 +120,7 @@ def _check_size(file: BinaryIO) -> None:
     if not zipfile.is_zipfile(file):
         return
     try:
-        with zipfile.ZipFile(file) as archive:
+        with open_zip(file) as archive:
             parts = archive.infolist()
             limits.check_fits_in_memory(sum(part.file_size for part in parts), "workbook")
             for part in parts:
@@ -141,8 +145,11 @@ def _check_corner(sheet_start: bytes) -> None:
             )
 
 
-def _best_sheet(file: BinaryIO, notes: list[str]) -> Any:
-    """The first sheet with column names that we know, or else the first that holds anything."""
+def _best_sheet(file: BinaryIO, wanted: str | None) -> tuple[Any, list[str]]:
+    """The sheet to read, and the names of all.
+
+    Unless one is wanted, it is the first with column names that we know, or else with anything.
+    """
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     file.seek(0)
@@ -155,7 +162,8 @@ def _best_sheet(file: BinaryIO, notes: list[str]) -> Any:
                 and sheet.typ == SheetTypeEnum.WorkSheet
             ]
             sheet = None
-            for other in map(workbook.get_sheet_by_name, names):
+            choice = [name for name in names if not wanted or name == wanted]
+            for other in map(workbook.get_sheet_by_name, choice):
                 if other.end and _has_known_header(other):
                     sheet = other
                     break
@@ -165,14 +173,11 @@ def _best_sheet(file: BinaryIO, notes: list[str]) -> Any:
         raise
     except BaseException:  # A panic in calamine's Rust code arrives as a bare BaseException.
         raise FormatError(_DAMAGED) from None
+    if sheet is None and wanted:
+        raise FormatError(f"No sheet {quoted(wanted)} holds rows. The sheets are {listed(names)}.")
     if sheet is None:
         raise FormatError(EMPTY)
-    if others := [name for name in names if name != sheet.name]:
-        notes.append(
-            f"Only the sheet {quoted(sheet.name)} was read, not {listed(others)}. "
-            "To read another, save it as a workbook of its own."
-        )
-    return sheet
+    return sheet, names
 
 
 def _has_known_header(sheet: Any) -> bool:

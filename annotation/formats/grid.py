@@ -7,7 +7,7 @@ on less than a column name that we know is said in a note.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotation.formats import limits
 from annotation.formats.columns import is_known_name, name_key
@@ -26,6 +26,7 @@ class Header:
     known: int  # How many of the names we know.
     width: int
     fit: float  # The share of rows below that have that width.
+    guessed: bool = True
 
 
 def find_header(records: Sequence[Record]) -> Header:
@@ -49,6 +50,16 @@ def find_header(records: Sequence[Record]) -> Header:
     return Header(line, first if named else None, known[start] if named else 0, len(first), fit)
 
 
+def as_told(header: Header, records: Sequence[Record], named: bool | None) -> Header:
+    """The user's word on whether there are column names outranks the guess."""
+    filled = [record for record in records if _filled(record[1])]
+    if named is None or not filled:
+        return header
+    if named:
+        return replace(header, names=dict(filled)[header.line], guessed=False)
+    return replace(header, line=filled[0][0], names=None, known=0, guessed=False)
+
+
 def name_columns(header: Header, records: Sequence[Record], notes: list[str]) -> list[str | None]:
     """A distinct name for each position, or None for a margin that holds nothing."""
     if not header.width:
@@ -58,16 +69,8 @@ def name_columns(header: Header, records: Sequence[Record], notes: list[str]) ->
             f"The table starts on line {header.line}. What stands above it was left out: "
             f"{listed((' '.join(cells).strip() for cells in titles), 3)}."
         )
-    if header.names is None:
-        notes.append(
-            f"Line {header.line} does not look like column names, so it was kept as a row. "
-            "If it is the header, give a column a usual name, such as “id” or “text”."
-        )
-    elif not header.known or (header.known == 1 and not all(map(_could_be_name, header.names))):
-        notes.append(
-            f"Line {header.line} was taken as the column names: {listed(header.names, 5)}. "
-            "If it is a row of data, add a line of names above it."
-        )
+    if header.guessed and (doubt := _doubt(header)):
+        notes.append(doubt)
     body = [cells for line, cells in records if line >= header.line]
     used = {index for cells in body for index, cell in enumerate(cells) if cell.strip()}
     limits.check_columns(sum(index < header.width for index in used))
@@ -152,6 +155,20 @@ def name_cells(
         yield Row(line, dict(zip(columns, cells)))  # noqa: B905
 
 
+def _doubt(header: Header) -> str:
+    if header.names is None:
+        return (
+            f"Line {header.line} does not look like column names, so it was kept as a row. "
+            "If it is the header, give a column a usual name, such as “id” or “text”."
+        )
+    if not header.known or (header.known == 1 and not all(map(_could_be_name, header.names))):
+        return (
+            f"Line {header.line} was taken as the column names: {listed(header.names, 5)}. "
+            "If it is a row of data, add a line of names above it."
+        )
+    return ""
+
+
 def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
@@ -182,7 +199,9 @@ def _is_header(first: list[str], below: list[list[str]], known: int) -> bool:
     if any(name in cells for name, cells in columns) and first not in below:
         return False
     if known:
-        return not _NUMBER.fullmatch(first[0].strip())
+        # Beside a sentence or a number, "comment" or "review" is a label and not a name.
+        sentence = any(name.strip().endswith(tuple(".!。！")) and " " in name for name in first)
+        return not sentence and not _NUMBER.fullmatch(first[0].strip())
     if len(columns) == 1:
         return _could_be_name(columns[0][0]) and not re.search(r"[\s,;]", columns[0][0].strip())
     shapes = [(_shape(name), {_shape(cell) for cell in cells}) for name, cells in columns]
@@ -191,7 +210,16 @@ def _is_header(first: list[str], below: list[list[str]], known: int) -> bool:
         return True
     if any("9" in name and cells == {name} for name, cells in shapes):
         return False
+    if any(_is_like_texts(name, cells) for name, cells in columns):
+        return False
     return all(map(_could_be_name, first))
+
+
+def _is_like_texts(name: str, cells: list[str]) -> bool:
+    """Above texts, "Great food" is one more text, but "Guest comment" is their name."""
+    words = name.split()
+    prose = 2 * sum(" " in cell.strip() for cell in cells) > len(cells)
+    return prose and len(words) > 1 and not any(map(is_known_name, words))
 
 
 def _shape(cell: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,13 +13,14 @@ from annotation.formats.mapping import Mapping, choose_mapping, is_own_export
 from annotation.formats.table import BadRow, Table, bad_row, quoted
 from annotation.formats.values import CellError, as_text, check_storable, is_blank, nested
 
-__all__ = ["ItemRow", "Mapping", "choose_mapping", "read_items"]
+__all__ = ["EMPTY_TEXT", "ItemRow", "Mapping", "choose_mapping", "read_items"]
 
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev", "devel", "development"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+EMPTY_TEXT = "The text is empty. Fill it in or remove the row."
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,15})(?:[.,]0+)?\s*")
 
 
@@ -36,7 +38,8 @@ class ItemRow(NamedTuple):
 
 
 def read_items(table: Table, mapping: Mapping) -> Iterator[ItemRow | BadRow]:
-    guarded = table.format == "csv" and is_own_export(table)
+    own = is_own_export(table)
+    guarded = own and table.format == "csv"
     columns = set(table.columns)
     # A JSON row far down may bring a key that nobody could map. Hidden is the safe place for it.
     open_ended = table.format in ("jsonl", "json")
@@ -59,17 +62,24 @@ def read_items(table: Table, mapping: Mapping) -> Iterator[ItemRow | BadRow]:
                     "Such fields were kept as hidden metadata."
                 )
         try:
-            yield _item(row.line, cells, mapping, hidden, bundles)
+            yield _item(row.line, cells, mapping, hidden, bundles, own)
         except CellError as error:
             yield bad_row(row.line, str(error), _raw(row.cells))
 
 
 def _item(
-    line: int, cells: dict[str, Any], mapping: Mapping, hidden: tuple[str, ...], bundles: set[str]
+    line: int,
+    cells: dict[str, Any],
+    mapping: Mapping,
+    hidden: tuple[str, ...],
+    bundles: set[str],
+    own: bool,
 ) -> ItemRow:
     text = _scalar(cells, mapping.text)
-    if not text or text.isspace():
-        raise CellError("The text is empty. Fill it in or remove the row.")
+    uid = _name(cells, mapping.id) if mapping.id else ""
+    # Our own export also lists the items that wait for their text.
+    if text.isspace() or not (text or (own and uid)):
+        raise CellError(EMPTY_TEXT)
     if len(text) > limits.MAX_TEXT_LENGTH:
         raise CellError(
             f"The text has {len(text):,} characters; the limit is {limits.MAX_TEXT_LENGTH:,}. "
@@ -78,7 +88,7 @@ def _item(
     context = _fields(cells, mapping.context, bundles) if mapping.context else {}
     return ItemRow(
         line,
-        _name(cells, mapping.id) or None if mapping.id else None,
+        uid or None,
         text,
         {name: as_text(value) for name, value in context.items()} if context else {},
         _fields(cells, hidden, bundles) if hidden else {},
@@ -147,7 +157,7 @@ def _fields(cells: dict[str, Any], columns: tuple[str, ...], bundles: set[str]) 
 def _split(word: str) -> str | None:
     if not word:
         return None
-    if split := _SPLITS.get(word.casefold()):
+    if split := _SPLITS.get(name_key(unicodedata.normalize("NFKC", word))):
         return split
     raise CellError(f"The split {quoted(word)} is not known. Write train, validation or test.")
 

@@ -12,22 +12,25 @@ MAX_ID_LENGTH = 255
 MAX_COLUMNS = 2_000
 MAX_SHEET_CELLS = 30_000_000
 MAX_NESTING = 20
+MAX_ZIP_DIRECTORY_BYTES = 32 * 1024**2  # some 400,000 files, whose list is held in memory
 
 CHUNK_SIZE = 64 * 1024  # How much a writer holds before it hands bytes on.
 
 
+def file_too_large() -> str:
+    limit = in_words(MAX_FILE_BYTES)
+    return f"The file is larger than the limit of {limit}. Split it into smaller files."
+
+
 def check_file_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise FormatError(
-            f"The file is larger than the limit of {_size(MAX_FILE_BYTES)}. "
-            "Split it into smaller files."
-        )
+        raise FormatError(file_too_large())
 
 
 def check_unpacked_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise FormatError(
-            f"Unpacked, the file is larger than the limit of {_size(MAX_UNPACKED_BYTES)}. "
+            f"Unpacked, the file is larger than the limit of {in_words(MAX_UNPACKED_BYTES)}. "
             "Split it into smaller files."
         )
 
@@ -35,7 +38,7 @@ def check_unpacked_size(size: int) -> None:
 def check_fits_in_memory(size: int, what: str) -> None:
     if size > MAX_IN_MEMORY_BYTES:
         raise FormatError(
-            f"This {what} holds more than the limit of {_size(MAX_IN_MEMORY_BYTES)}. "
+            f"This {what} holds more than the limit of {in_words(MAX_IN_MEMORY_BYTES)}. "
             "Save it as CSV or JSON Lines, which may be larger, or split it."
         )
 
@@ -48,5 +51,5 @@ def check_columns(count: int) -> None:
         )
 
 
-def _size(size: int) -> str:
+def in_words(size: int) -> str:
     return f"{size / 1024**3:g} GiB" if size >= 1024**3 else f"{size / 1024**2:g} MiB"

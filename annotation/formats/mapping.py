@@ -101,6 +101,12 @@ def _longest(table: Table, columns: list[str], sample: Sequence[Row]) -> str:
     """The text column, where names do not tell: the only one that is left, or that holds prose."""
     if len(columns) == 1:
         if len(table.columns) > 1:
+            cells = [as_text(row.cells.get(columns[0])) for row in sample]
+            if cells and not any(letter.isalpha() for cell in cells for letter in cell):
+                raise FormatError(
+                    f"No column seems to hold texts: {listed(table.columns)}. "
+                    "Choose one, or name it “text” in the file."
+                )
             table.notes.append(f"{quoted(columns[0])} was taken as the text, as no other is left.")
         return columns[0]
     letters = {

@@ -14,6 +14,7 @@ from annotation.formats.excel import read_excel
 from annotation.formats.json_array import read_json
 from annotation.formats.jsonl import read_jsonl
 from annotation.formats.parquet import read_parquet
+from annotation.formats.rejected import without_reasons
 from annotation.formats.table import FormatError, Table, quoted
 from annotation.formats.text import read_text
 
@@ -37,18 +38,25 @@ _REFUSED = {
 
 
 def open_table(
-    file: BinaryIO, name: str, *, format: str | None = None, encoding: str | None = None
+    file: BinaryIO,
+    name: str,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
 ) -> Table:
     """Open a seekable file, which must stay open while the rows are read.
 
     Unless `format` is given, the content decides, and the name only where the content cannot.
+    `header` says whether a CSV file or a sheet has a row of column names.
     """
     if format and format not in FORMATS:
         raise FormatError(f"There is no format {quoted(format)}. Choose from {', '.join(FORMATS)}.")
     limits.check_file_size(file.seek(0, io.SEEK_END))
     format = format or _binary_format(file)
     if format == "excel":
-        return read_excel(file)
+        return without_reasons(read_excel(file, sheet, header))
     if format == "parquet":
         return read_parquet(file)
     if format == "zip":
@@ -56,8 +64,9 @@ def open_table(
     source = TextFile(file, encoding)
     format = format or _text_format(source, PurePath(name).suffix.lower())
     if format in _TEXT_READERS:
-        return _TEXT_READERS[format](source)
-    return read_delimited(source, find_layout(source.head(), "\t" if format == "tsv" else ","))
+        return without_reasons(_TEXT_READERS[format](source))
+    layout = find_layout(source.head(), "\t" if format == "tsv" else ",")
+    return without_reasons(read_delimited(source, layout, header))
 
 
 def _binary_format(file: BinaryIO) -> str | None:

@@ -37,6 +37,9 @@ class Table:
     rows: Iterator[Row | BadRow]
     progress: Callable[[], float]
     notes: list[str] = field(default_factory=list)
+    header: bool | None = None  # whether a row gave the names, in formats where it may not
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
 
     def peek(self, count: int) -> list[Row]:
         """The good rows among the next `count`, which stay in `rows` to be read."""

@@ -7,6 +7,7 @@ from django.utils import timezone
 from annotation import access, jobs
 from annotation.errors import Conflict, NotFound
 from annotation.models import Job, Project
+from annotation.workflow.imports import removal
 from annotation.workflow.transactions import acting, record
 
 # The others bring the project in line with a change that is already made, so they must finish.
@@ -38,6 +39,8 @@ def cancel(user: User, job: int) -> Job:
         if committed or not row.update(state=Job.State.CANCELLED, finished_at=timezone.now()):
             raise Conflict("This job has ended, or is past the point where it can be stopped.")
         record(actor, f"cancelled the job “{found.title}”")
+        if removal.leftovers().filter(job=found).exists():
+            removal.sweep_later(actor)
     jobs.send_next(found)
     found.refresh_from_db()
     return found

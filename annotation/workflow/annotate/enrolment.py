@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
 from annotation import jobs
 from annotation.models import Annotation, Entry, Item, Picked, Project, Round, Split, Standing
@@ -34,16 +34,23 @@ def run(attempt: jobs.Run) -> jobs.Result:
     return {"items": round.entries.filter(withdrawn=False).count()}
 
 
-def enrol_late_items(project: Project) -> None:
+def enrol_late_items(project: Project, filled: QuerySet[Item] | None = None) -> None:
+    """`filled` are items that the rounds passed over when they had no text."""
     running = project.rounds.filter(kind=Round.Kind.MAIN, further=False, ready=True)
     for round in running.exclude(state=Round.State.CLOSED):
         _enrol_the_rest(round, Random())
+        for keys in key_batches(filled) if filled is not None else ():
+            _enrol(round, keys, Random(), _lowest_rank(round), passed_over=True)
+
+
+def _lowest_rank(round: Round) -> float:
+    """Low ranks are used up first. Late items are ranked among the rest, or they jump ahead."""
+    fresh = round.entries.filter(free__gt=0, ticket=None)
+    return (fresh.aggregate(rank=Min("rank"))["rank"] or 0) if round.ready else 0
 
 
 def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.Run | None = None) -> None:
-    # Low ranks are used up first. Late items are ranked among the rest, or they would jump ahead.
-    fresh = round.entries.filter(free__gt=0, ticket=None)
-    lowest = (fresh.aggregate(rank=Min("rank"))["rank"] or 0) if round.ready else 0
+    lowest = _lowest_rank(round)
     items = Item.objects.of(round.project).with_text().filter(pk__gt=round.last_item)
     total, done = items.count(), 0
     for keys in key_batches(items):
@@ -53,13 +60,19 @@ def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.Run | None = None) 
             attempt.report(done / total)
 
 
-def _enrol(round: Round, keys: Sequence[int], rng: Random, lowest_rank: float) -> None:
+def _enrol(
+    round: Round, keys: Sequence[int], rng: Random, lowest_rank: float, passed_over: bool = False
+) -> None:
     with locked(round.project) as project:
         round.refresh_from_db(
             fields=["state", "overlap", "overlap_share", "last_item", "last_ticket"]
         )
         # A worker that was taken for dead may have put some of these in meanwhile.
-        keys = [key for key in keys if key > round.last_item]
+        if passed_over:
+            there = set(round.entries.filter(item__in=keys).values_list("item", flat=True))
+            keys = [key for key in keys if key not in there]
+        else:
+            keys = [key for key in keys if key > round.last_item]
         if round.is_closed or not keys:
             return
         earlier = Entry.objects.filter(item__in=keys)
@@ -96,6 +109,6 @@ def _enrol(round: Round, keys: Sequence[int], rng: Random, lowest_rank: float) -
                 }
             )
         insert(Entry, rows)
-        round.last_item = keys[-1]
+        round.last_item = max(round.last_item, keys[-1])
         round.save(update_fields=["last_item", "last_ticket"])
         gold.settle(project, list(revisits))

@@ -65,7 +65,7 @@ class Search:
                 yield from self._expanded(row, uid, row.id or f"line {row.line}")
 
     def in_items(self, project: Project) -> Iterator[ItemRow | BadRow]:
-        items = Item.objects.of(project)
+        items = Item.objects.of(project).with_text()
         earlier = items.filter(
             Q(excluded=False) | Q(replaced=True),
             digest=OuterRef("digest"),
@@ -133,12 +133,16 @@ def _as_row(item: Item, line: int) -> ItemRow:
 def replace_texts(attempt: jobs.Run) -> int:
     """Exclude the searched texts that nobody has answered: they name no word to ask about."""
     actor = attempt.job.actor
-    texts = Item.objects.of(actor.project).filter(
-        ~Exists(Annotation.objects.filter(item=OuterRef("pk"))),
-        ~Exists(Adjudication.objects.filter(item=OuterRef("pk"))),
-        target_start=None,
-        lemma="",
-        excluded=False,
+    texts = (
+        Item.objects.of(actor.project)
+        .with_text()
+        .filter(
+            ~Exists(Annotation.objects.filter(item=OuterRef("pk"))),
+            ~Exists(Adjudication.objects.filter(item=OuterRef("pk"))),
+            target_start=None,
+            lemma="",
+            excluded=False,
+        )
     )
     done = 0
     for keys in key_batches(texts):
@@ -149,3 +153,16 @@ def replace_texts(attempt: jobs.Run) -> int:
     if done:
         record(actor, f"excluded {done:,} whole texts in favour of their occurrences")
     return done
+
+
+def restore_texts(attempt: jobs.Run) -> None:
+    """After an undo: bring the whole texts back, unless another search still replaces them."""
+    project = attempt.job.actor.project
+    for options in project.imports.filter(finished=True).values_list("job__arguments", flat=True):
+        if options.get("from_items") and not options.get("keep_texts"):
+            return
+    for keys in key_batches(Item.objects.of(project).filter(replaced=True)):
+        with locked(project):
+            attempt.report(0)
+            Item.objects.filter(pk__in=keys).update(excluded=False, replaced=False)
+            leases.put_back(Entry.objects.filter(item__in=keys))

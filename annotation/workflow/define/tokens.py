@@ -66,4 +66,4 @@ def _due(project: Project) -> QuerySet[Item]:
     leased = Exists(Assignment.objects.filter(entry__item=OuterRef("pk")))
     ruled = Exists(Adjudication.objects.filter(item=OuterRef("pk")))
     outdated = ~Q(tokenizer__in=["", project.tokenizer]) & ~leased & ~ruled
-    return Item.objects.of(project).filter(Q(tokens__isnull=True) | outdated)
+    return Item.objects.of(project).with_text().filter(Q(tokens__isnull=True) | outdated)

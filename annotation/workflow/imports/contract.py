@@ -37,7 +37,7 @@ class Staging:
         return cast(dict[str, Any], self.attempt.job.arguments)
 
     def table(self) -> AbstractContextManager[Table]:
-        """The upload, read as the options `format`, `encoding` and `sheet` say."""
+        """The upload, read as the options `format`, `encoding`, `sheet` and `header` say."""
         assert self.source.upload, "only an import from a file has a table"
         return uploads.opened(self.source.upload, **uploads.reading_options(self.options))
 

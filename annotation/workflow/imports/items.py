@@ -9,17 +9,20 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from annotation import jobs
 from annotation.access import Can, require
 from annotation.formats.items import ItemRow, choose_mapping, read_items
 from annotation.formats.table import BadRow
-from annotation.models import Annotation, Annotator, Import, Item, Job, Upload
+from annotation.models import Adjudication, Annotation, Annotator, Gold, Import, Item, Job, Upload
+from annotation.models.outside import ImportedLabel, Prediction
 from annotation.workflow import guidelines
 from annotation.workflow.annotate import enrolment
 from annotation.workflow.define import occurrences
-from annotation.workflow.imports import lifecycle
+from annotation.workflow.imports import filling, lifecycle
 from annotation.workflow.imports.contract import Staging
-from annotation.workflow.imports.staging import Stager, fill_texts, id_from_content
+from annotation.workflow.imports.staging import Stager, batches, id_from_content
 from annotation.workflow.transactions import batched
 
 
@@ -53,7 +56,7 @@ def stage(staging: Staging) -> jobs.Result:
     result: jobs.Result = {"notes": [], "mapping": {}}
     with ExitStack() as files:
         found, progress = _read(staging, search, result, files)
-        for batch in batched(found):
+        for batch in batches(found):
             stager.add(batch, progress())
     findings = stager.findings
     result |= asdict(findings) | {"occurrences": asdict(search.tally) if search else None}
@@ -86,17 +89,46 @@ def commit(source: Import, result: jobs.Result) -> str:
 
 def afterwards(attempt: jobs.Run, source: Import) -> None:
     options = attempt.job.arguments
-    fill_texts(attempt, source)
+    filling.fill_texts(attempt, source)
     if options.get("from_items") and not options.get("keep_texts"):
         occurrences.replace_texts(attempt)
-    enrolment.enrol_late_items(source.project)
+    enrolment.enrol_late_items(source.project, source.filled_items.all())
 
 
 def why_not_undo(source: Import) -> str:
-    """Another importer checks for answers itself, since its own do not stand in the way."""
-    labeled = Annotation.objects.filter(item__source=source).exists()
-    return "Some of these items have been labeled." if labeled else ""
+    """Whatever people or other imports have said about the items stands in the way."""
+    answers = Annotation.objects.all()
+    if source.kind == Import.Kind.JUDGMENTS:  # its own answers came before its job ended
+        answers = answers.filter(created_at__gt=source.job.finished_at or source.created_at)
+    said: dict[str, list[QuerySet[Any]]] = {
+        "have been labeled": [answers, Adjudication.objects.all()],
+        "have gold from a file. Undo that import first": [
+            ImportedLabel.objects.exclude(source__file=source)
+        ],
+        "have predictions. Undo their import first": [
+            Prediction.objects.exclude(file__file=source)
+        ],
+    }
+    keys = source.items.values_list("pk", flat=True)
+    first, last = keys.order_by("pk").first(), keys.order_by("pk").last()
+    # Asked so, the database looks through the labels in that range, and not through the items.
+    ours = Exists(source.items.filter(pk=OuterRef("item")))
+    for what, tables in said.items() if first else ():
+        if any(rows.filter(ours, item__range=(first, last)).exists() for rows in tables):
+            return f"Some of its items {what}."
+    filled = source.filled_items.all()
+    since = {"item__in": filled, "created_at__gt": source.created_at}
+    if answers.filter(**since).exists() or Adjudication.objects.filter(**since).exists():
+        return "Some of its texts have been labeled."
+    if source.project.releases.filter(created_at__gt=source.created_at).exists() and (
+        filled.exists() or Gold.objects.filter(item__source=source).exists()
+    ):
+        return "Some of its texts are in a release."
+    return ""
 
 
 def discard(attempt: jobs.Run, source: Import) -> None:
-    pass
+    if source.undone:
+        filling.empty_texts(attempt, source)
+        if source.job.arguments.get("from_items"):
+            occurrences.restore_texts(attempt)

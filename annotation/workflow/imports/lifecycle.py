@@ -1,13 +1,18 @@
 """An import's life, whatever it holds: all of it or none, however the worker ends."""
 
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from pathlib import PurePath
+from tempfile import TemporaryFile
 from typing import Any
 
+from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from annotation import jobs
 from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
+from annotation.formats.rejected import write_rejected
 from annotation.formats.table import FormatError
 from annotation.models import Annotator, Import, Job, Project, Upload
 from annotation.workflow.imports import removal
@@ -42,7 +47,7 @@ def start(
 ) -> Job:
     """The options become the job's arguments. With no upload, give a `title`.
 
-    Every kind takes `format`, `encoding`, `sheet` and `skip_bad_rows`.
+    Every kind takes `format`, `encoding`, `sheet`, `header` and `skip_bad_rows`.
     """
     name = title or (upload.name if upload else "")
     with acting(actor, Can.MANAGE) as project:
@@ -59,6 +64,8 @@ def retry(actor: Annotator, source: int, **options: Any) -> Job:
     earlier = access_import(actor.project, source)
     if earlier.job.state != Job.State.FAILED or earlier.finished:
         raise Conflict("Only a failed import can be tried again.")
+    if earlier.upload is None and not earlier.job.arguments.get("from_items"):
+        raise Conflict("The file is no longer kept. Upload it again.")
     options = earlier.job.arguments | options
     return start(actor, earlier.kind, earlier.upload, earlier.name, **options)
 
@@ -81,18 +88,52 @@ def run(attempt: jobs.Run) -> jobs.Result:
 
 def _stage(attempt: jobs.Run, source: Import) -> jobs.Result:
     with closing(Rejections()) as rejections:
+        staging = Staging(attempt, source, rejections)
         try:
-            result = importer(source.kind).stage(Staging(attempt, source, rejections))
+            result = importer(source.kind).stage(staging)
         except FormatError as error:
-            raise jobs.Failure(f"Nothing was imported. {error}", rejections.summary()) from None
+            raise jobs.Failure(f"Nothing was imported. {error}", {}) from None
+        except jobs.Failure:
+            _keep_rejected(staging)
+            raise
+        _keep_rejected(staging)
         result |= rejections.summary()
     if result["bad_rows"] and not attempt.job.arguments.get("skip_bad_rows"):
         first, others = result["errors"][0], result["bad_rows"] - 1
         more = f" {others:,} more row{'s are' if others > 1 else ' is'} bad." if others else ""
         message = f"Nothing was imported. Line {first['line']}: {first['reason']}{more}"
-        faults = ("bad_rows", "id_clashes", "errors")
+        faults = ("bad_rows", "id_clashes", "empty_texts", "errors")
         raise jobs.Failure(message, {name: result[name] for name in faults if name in result})
     return result
+
+
+def _keep_rejected(staging: Staging) -> None:
+    """A second reading picks out the bad rows, so that an importer need only name their lines."""
+    source = staging.source
+    if not staging.rejections.count or not source.upload:
+        return
+    with ExitStack() as files, TemporaryFile() as copy:
+        try:
+            table = files.enter_context(staging.table())
+        except FormatError:  # another tool's export need not be a table
+            table = None
+        extension, chunks = write_rejected(table, staging.rejections)
+        copy.writelines(chunks)
+        name = f"uploads/{source.pk}-rejected.{extension}"
+        default_storage.delete(name)  # an earlier attempt's
+        source.rejected = default_storage.save(name, File(copy))
+    source.save(update_fields=["rejected"])
+
+
+def rejected_rows(actor: Annotator, source: int) -> tuple[str, "File[Any]"]:
+    """A name for the download, and the open file."""
+    require(actor, Can.MANAGE)
+    found = access_import(actor.project, source)
+    if not found.rejected:
+        raise NotFound("This import has no rejected rows, or they are no longer kept.")
+    stored = str(found.rejected)
+    name = f"{PurePath(found.name).stem}-rejected{PurePath(stored).suffix}"
+    return name, default_storage.open(stored, "rb")
 
 
 def _commit(attempt: jobs.Run, source: Import, result: jobs.Result) -> None:

@@ -1,8 +1,10 @@
 """Takes away what an import wrote: after a failure, or because a lead undoes it."""
 
+from django.db.models import F, QuerySet
+
 from annotation import jobs
 from annotation.errors import Conflict
-from annotation.models import Annotator, Entry, Import, Item, Job
+from annotation.models import Annotator, Assignment, Entry, Import, Item, Job, Project
 from annotation.workflow.annotate import leases
 from annotation.workflow.imports.contract import importer
 from annotation.workflow.transactions import key_batches, locked, record
@@ -13,8 +15,10 @@ TASK = "sweep_imports"
 def why_not_undo(source: Import) -> str:
     if source.undone:
         return "This import has been undone already."
-    if not source.finished or source.job.state in Job.ACTIVE:
-        return "Only an import that has ended, and that added something, can be undone."
+    if not source.finished:
+        return "This import has added nothing, so there is nothing to undo."
+    if source.project.jobs.filter(lane="data", state__in=Job.ACTIVE).exists():
+        return "A job is at work on the project's items. Try again when it has ended."
     return importer(source.kind).why_not_undo(source)
 
 
@@ -24,21 +28,53 @@ def undo(actor: Annotator, source: Import) -> Job:
         raise Conflict(reason)
     source.finished, source.undone = False, True
     source.save(update_fields=["finished", "undone"])
-    leases.withdraw(Entry.objects.filter(item__source=source))
+    doomed = Entry.objects.filter(item__source=source).exclude(item__in=_filled_since(source))
+    emptied = Entry.objects.filter(item__text_source=source, answered=0)
+    for entries in (doomed, emptied):
+        # With its lease gone, a late answer is refused, and not taken only to be deleted.
+        Assignment.objects.filter(entry__in=entries, annotation=None).delete()
+        leases.withdraw(entries)
     record(actor, f"undid the import of {source.name}")
-    return jobs.enqueue(actor, TASK, f"Undoing the import of {source.name}", lane="data")
+    return sweep_later(actor, f"Undoing the import of {source.name}")
+
+
+def leftovers() -> QuerySet[Import]:
+    """Imports that began and did not finish, and of which something may be left."""
+    return Import.objects.filter(finished=False, swept=False, job__attempts__gt=0)
+
+
+def sweep_later(actor: Annotator, title: str = "Clearing away an unfinished import") -> Job:
+    return jobs.enqueue(actor, TASK, title, lane="data")
 
 
 def sweep(attempt: jobs.Run) -> jobs.Result:
     """Delete what unfinished imports left. The lane lets only one import run at a time."""
     project, deleted = attempt.job.actor.project, 0
-    left = project.imports.filter(finished=False, swept=False, job__attempts__gt=0)
+    left = leftovers().filter(project=project)
     for source in left.select_related("job"):
+        _hand_over(attempt, project, source)
         importer(source.kind).discard(attempt, source)
+        total, done = source.items.count(), 0
         for keys in key_batches(source.items.all()):
             with locked(project):
-                attempt.report(0)  # a cancelled run must not delete what the next one stages
-                Item.objects.filter(pk__in=keys).delete()
-            deleted += len(keys)
+                # This also keeps a cancelled run from deleting what the next one stages.
+                attempt.report(done / total if attempt.job.task == TASK else 0)
+                Item.objects.filter(pk__in=keys).only("pk").delete()
+            done += len(keys)
+        deleted += done
         left.filter(pk=source.pk).exclude(job__state__in=Job.ACTIVE).update(swept=True)
     return {"items": deleted}
+
+
+def _filled_since(source: Import) -> QuerySet[Item]:
+    """Those of an import's items that got their text from another."""
+    others = Import.objects.filter(project=source.project_id).exclude(pk=source.pk)
+    return Item.objects.filter(text_source__in=others, source=source)
+
+
+def _hand_over(attempt: jobs.Run, project: Project, source: Import) -> None:
+    """An item that got its text from a later import now belongs to that one, and stays."""
+    for keys in key_batches(_filled_since(source)):
+        with locked(project):
+            attempt.report(0)
+            Item.objects.filter(pk__in=keys).update(source=F("text_source"), text_source=None)

@@ -1,31 +1,29 @@
 """Writes rows as items under an import, where nobody sees them until it has finished.
 
 A row with an id and the text "" makes an item without text, as judgments need. When the text
-comes, it is staged as a stand-in, which `fill_texts` folds into that item after the commit.
+comes, it is staged as a stand-in, which `filling` folds into that item after the commit.
 """
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from annotation import jobs
-from annotation.formats.items import ItemRow
+from annotation.formats.items import EMPTY_TEXT, ItemRow
 from annotation.formats.table import BadRow, quoted
 from annotation.formats.tokenizers import tokenize
-from annotation.models import Import, Item
+from annotation.models import Item
 from annotation.workflow.define import splits, tokens
 from annotation.workflow.imports.contract import Staging
+from annotation.workflow.imports.filling import blank_digest
+from annotation.workflow.imports.filling import fill_texts as fill_texts
 from annotation.workflow.imports.rejections import LISTED
 from annotation.workflow.texts import digest
-from annotation.workflow.transactions import batched, insert, key_batches, locked
+from annotation.workflow.transactions import BATCH, batched, insert
 
-FILLED = (
-    *("text", "digest", "context", "metadata", "target_start", "target_end", "lemma"),
-    *("tokens", "tokenizer", "group", "split", "bridge", "quoted"),
-)
+_BATCH_LENGTH = 5_000_000  # characters, so that long texts do not fill the memory
 
 
 @dataclass
@@ -41,6 +39,8 @@ class Findings:
     moved: int = 0  # put with a duplicate or its group, against the file's split column
     bridges: int = 0
     id_clashes: int = 0  # among the bad rows
+    empty_texts: int = 0  # likewise
+    duplicate_rows: list[dict[str, Any]] = field(default_factory=list)
     duplicate_ids: list[str] = field(default_factory=list)
     bridge_ids: list[str] = field(default_factory=list)
 
@@ -57,9 +57,21 @@ def id_from_content(row: ItemRow) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
-def blank_digest(uid: str) -> int:
-    """No text holds a NUL, so an item without text is the duplicate of nothing."""
-    return digest("\0" + uid.encode().hex())
+def id_clash(uid: str) -> str:
+    advice = "Change the id, or import without the file's ids."
+    return f"The id {quoted(uid)} already belongs to another text. {advice}"
+
+
+def batches(rows: Iterable[ItemRow | BadRow]) -> Iterator[list[ItemRow | BadRow]]:
+    batch, length = [], 0
+    for row in rows:
+        batch.append(row)
+        length += len(row.text if isinstance(row, ItemRow) else row.raw)
+        if len(batch) >= BATCH or length >= _BATCH_LENGTH:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
 
 
 def _stand_in_id(key: int) -> str:
@@ -72,6 +84,7 @@ class Stager:
         self.findings = Findings()
         self._rng = Random(staging.attempt.job.seed)
         self._items = Item.objects.filter(project=self.source.project_id)
+        self._twinless: list[tuple[dict[str, Any], int]] = []
 
     def add(self, batch: Sequence[ItemRow | BadRow], progress: float) -> list[ItemRow]:
         """Stage one batch. Returns the rows that were not rejected, each with its id."""
@@ -79,6 +92,11 @@ class Stager:
         values = self._values(new, blanks)
         with self.staging.batch(progress):
             insert(Item, values)
+        while self._twinless:  # only now, since the first of its kind may be in this batch
+            duplicate, key = self._twinless.pop()
+            first = self._items.filter(digest=key).only("uid", "stands_in_for").earliest("pk")
+            original = self._items.get(pk=first.stands_in_for) if first.stands_in_for else first
+            duplicate["same_as"] = original.uid
         return good
 
     def keys(self, uids: Iterable[str]) -> dict[str, int]:
@@ -93,6 +111,7 @@ class Stager:
         named = []
         for row in batch:
             if isinstance(row, BadRow):
+                self.findings.empty_texts += row.reason == EMPTY_TEXT
                 self.staging.rejections.add(row.line, row.reason)
             else:
                 named.append((row.id or id_from_content(row), row))
@@ -110,9 +129,7 @@ class Stager:
                 self.findings.known += 1
             else:
                 self.findings.id_clashes += 1
-                advice = "Change the id, or import without the file's ids."
-                reason = f"The id {quoted(uid)} already belongs to another text. {advice}"
-                self.staging.rejections.add(row.line, reason)
+                self.staging.rejections.add(row.line, id_clash(uid))
                 continue
             good.append(row if row.id else row._replace(id=uid))
         return good, new, blanks
@@ -163,31 +180,19 @@ class Stager:
         # One text with several targets or contexts makes several items, and no duplicate.
         if newcomer.duplicate and not row.target and not row.context:
             findings.duplicates += 1
-            _list(findings.duplicate_ids, uid)
+            if len(findings.duplicate_ids) < LISTED:
+                findings.duplicate_ids.append(uid)
+                findings.duplicate_rows.append({"line": row.line, "id": uid})
+                self._twinless.append((findings.duplicate_rows[-1], newcomer.digest))
             if self.staging.options.get("drop_duplicates") and not fills:
                 findings.dropped += 1
                 return False
         if newcomer.bridge:
             findings.bridges += 1
-            _list(findings.bridge_ids, uid)
+            if len(findings.bridge_ids) < LISTED:
+                findings.bridge_ids.append(uid)
         findings.moved += row.split not in (None, newcomer.split)
         findings.filled += fills
         findings.added += not fills
         findings.without_text += not row.text
         return True
-
-
-def _list(names: list[str], name: str) -> None:
-    if len(names) < LISTED:
-        names.append(name)
-
-
-def fill_texts(attempt: jobs.Run, source: Import) -> None:
-    for keys in key_batches(source.items.exclude(stands_in_for=None), tokens.BATCH):
-        with locked(source.project):
-            attempt.report(0.95)
-            stand_ins = Item.objects.filter(pk__in=keys)
-            for values in stand_ins.values("stands_in_for", *FILLED):
-                blank = Item.objects.filter(pk=values.pop("stands_in_for"))
-                blank.update(text_source=source, **values)
-            stand_ins.delete()

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
 
@@ -51,13 +51,20 @@ def raw(upload: Upload) -> Iterator[BinaryIO]:
 
 @contextmanager
 def opened(
-    upload: Upload, format: str | None = None, encoding: str | None = None, sheet: str | None = None
+    upload: Upload,
+    format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
 ) -> Iterator[Table]:
     """Raises `FormatError`, at once or while the rows are read."""
     with raw(upload) as file:
-        yield open_table(file, upload.name, format=format, encoding=encoding)
+        yield open_table(
+            file, upload.name, format=format, encoding=encoding, sheet=sheet, header=header
+        )
 
 
-def reading_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Those of an import's options that `opened` takes."""
-    return {name: options.get(name) or None for name in ("format", "encoding", "sheet")}
+def reading_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of an import's options, or of a page's query, that `opened` takes."""
+    chosen = {name: options.get(name) or None for name in ("format", "encoding", "sheet")}
+    return chosen | {"header": {"yes": True, "no": False}.get(options.get("header") or "")}

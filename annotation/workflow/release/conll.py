@@ -29,7 +29,7 @@ def stream(actor: Annotator, what: str) -> Iterator[bytes]:
 
 
 def _items(project: Project) -> Iterator[Sentence]:
-    for keys in key_batches(Item.objects.of(project)):
+    for keys in key_batches(Item.objects.of(project).with_text()):
         for item in Item.objects.filter(pk__in=keys).order_by("pk"):
             yield _sentence(project, item, {})
 
@@ -52,7 +52,7 @@ def _annotations(project: Project) -> Iterator[Sentence]:
 
 def _gold(project: Project) -> Iterator[Sentence]:
     asked = [question.id for question in columns(project)]
-    for keys in key_batches(Item.objects.of(project)):
+    for keys in key_batches(Item.objects.of(project).with_text()):
         answers = gold.by_item(Gold.objects.filter(item__in=keys, question__in=asked))
         questions = _as_they_are_now(project, asked)
         for item in Item.objects.filter(pk__in=answers).order_by("pk"):

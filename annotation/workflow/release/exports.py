@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from annotation.access import Can, require
-from annotation.errors import NotFound
+from annotation.errors import Conflict, NotFound
+from annotation.formats.table import FormatError
 from annotation.formats.writing import WRITERS, write
 from annotation.kinds import QuestionSpec
 from annotation.models import Annotation, Annotator, Gold, Item, Project
@@ -28,7 +29,10 @@ def stream(actor: Annotator, what: str, extension: str) -> Iterator[bytes]:
     require(actor, Can.EXPORT)
     if what not in TABLES or extension not in WRITERS:
         raise NotFound(f"Export one of {', '.join(TABLES)} as one of {', '.join(WRITERS)}.")
-    return write(extension, *TABLES[what](actor.project))
+    try:
+        return write(extension, *TABLES[what](actor.project))
+    except FormatError as error:  # more than a workbook holds
+        raise Conflict(str(error)) from None
 
 
 def _items(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
@@ -91,8 +95,8 @@ def annotation_rows(project: Project, name: str, **lookup: Any) -> list[Row]:
 
 def _gold(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
     def rows() -> Iterator[Row]:
-        settled = Item.objects.filter(Exists(Gold.objects.filter(item=OuterRef("pk"))))
-        for keys in key_batches(settled.filter(project=project)):
+        settled = Item.objects.of(project).filter(Exists(Gold.objects.filter(item=OuterRef("pk"))))
+        for keys in key_batches(settled):
             answers = gold.by_item(Gold.objects.filter(item__in=keys))
             project.refresh_from_db(fields=["setup_stamp"])
             for item in Item.objects.filter(pk__in=answers).order_by("pk"):

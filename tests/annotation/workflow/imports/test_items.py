@@ -1,12 +1,10 @@
 from collections import Counter, defaultdict
-from functools import partial
 from random import Random
 
 import pytest
 
 from annotation.models import Item, Job
-from annotation.workflow.imports import items, staging
-from annotation.workflow.transactions import batched
+from annotation.workflow.imports import staging
 
 TEXTS = ["NA", "007", " two\r\nlines ", '=1+1, "quoted"', "🙂 שלום"]
 
@@ -17,7 +15,7 @@ class Killed(BaseException):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(items, "batched", partial(batched, size=3))
+    monkeypatch.setattr(staging, "BATCH", 3)
 
 
 def row(uid, text=None, **more):

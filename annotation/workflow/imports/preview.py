@@ -1,0 +1,146 @@
+"""The first rows of a file of texts, as an import would understand them. Nothing is written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from annotation.formats.items import EMPTY_TEXT, ItemRow, Mapping, choose_mapping, read_items
+from annotation.formats.table import BadRow, FormatError, Table
+from annotation.formats.values import as_text, is_blank
+from annotation.models import Item, Upload
+from annotation.workflow.imports import uploads
+from annotation.workflow.imports.rejections import LISTED
+from annotation.workflow.imports.staging import batches, id_clash, id_from_content
+from annotation.workflow.texts import digest
+
+SHOWN = 10
+_SAMPLE_ROWS = 20
+_SAMPLE_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    sample: str  # its first value
+
+
+@dataclass
+class Check:
+    """What the first batch of rows holds, against itself and the project."""
+
+    rows: int = 0
+    whole_file: bool = False
+    new: int = 0
+    filled: int = 0
+    known: int = 0
+    duplicates: int = 0  # among the new
+    bad_rows: int = 0
+    empty_texts: int = 0  # among the bad
+    errors: list[dict[str, Any]] = field(default_factory=list)
+    duplicate_rows: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Preview:
+    format: str = ""
+    encoding: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    mapping: Mapping | None = None
+    rows: list[ItemRow | BadRow] = field(default_factory=list)
+    check: Check | None = None
+    notes: list[str] = field(default_factory=list)
+    problem: str = ""  # why the file cannot be imported as it was read
+
+
+def of_items(upload: Upload, **options: Any) -> Preview:
+    """Takes an import's options. What was understood before a `problem` is still given."""
+    preview = Preview()
+    try:
+        with uploads.opened(upload, **uploads.reading_options(options)) as table:
+            preview = _described(table)
+            preview.mapping = choose_mapping(table, options.get("mapping") or {})
+            rows = read_items(table, preview.mapping)
+            checked, preview.check = _checked(upload, rows)
+            preview.rows = checked[:SHOWN]
+            if not checked:
+                preview.problem = "The file has column names but no rows."
+    except FormatError as error:
+        preview.problem = str(error)
+    return preview
+
+
+def describe(upload: Upload) -> Preview:
+    """Only the format and the columns."""
+    try:
+        with uploads.opened(upload) as table:
+            return _described(table)
+    except FormatError as error:
+        return Preview(problem=str(error))
+
+
+def _described(table: Table) -> Preview:
+    first = table.peek(_SAMPLE_ROWS)
+
+    def sample(name: str) -> str:
+        values = (row.cells.get(name) for row in first)
+        try:
+            text = as_text(next((value for value in values if not is_blank(value)), ""))
+        except RecursionError:
+            text = "…"
+        return text[:_SAMPLE_LENGTH].encode("utf-8", "replace").decode()
+
+    return Preview(
+        format=table.format,
+        encoding=table.encoding,
+        header=table.header,
+        sheet=table.sheet,
+        sheets=table.sheets,
+        columns=[Column(name, sample(name)) for name in table.columns],
+        notes=table.notes,
+    )
+
+
+def _checked(
+    upload: Upload, rows: Iterator[ItemRow | BadRow]
+) -> tuple[list[ItemRow | BadRow], Check]:
+    batch = next(batches(rows), [])
+    check = Check(rows=len(batch), whole_file=not list(islice(rows, 1)))
+    good = [row for row in batch if isinstance(row, ItemRow)]
+    items = Item.objects.of(upload.project)
+    stored = items.filter(uid__in=[row.id or id_from_content(row) for row in good])
+    texts = dict(stored.values_list("uid", "text"))
+    same = items.filter(digest__in=[digest(row.text) for row in good]).order_by("-pk")
+    twins = dict(same.values_list("digest", "uid").iterator())
+    for at, row in enumerate(batch):
+        if isinstance(row, ItemRow):
+            batch[at] = row = _judged(row, texts, twins, check)
+        if isinstance(row, BadRow):
+            check.bad_rows += 1
+            check.empty_texts += row.reason == EMPTY_TEXT
+            if len(check.errors) < LISTED:
+                check.errors.append({"line": row.line, "reason": row.reason})
+    return batch, check
+
+
+def _judged(
+    row: ItemRow, texts: dict[str, str], twins: dict[int, str], check: Check
+) -> ItemRow | BadRow:
+    uid = row.id or id_from_content(row)
+    if uid in texts and row.text in ("", texts[uid]):
+        check.known += 1
+        return row
+    if texts.get(uid):
+        return BadRow(row.line, id_clash(uid), "")
+    check.filled += uid in texts
+    check.new += uid not in texts
+    texts[uid] = row.text
+    twin = twins.setdefault(digest(row.text), uid) if row.text else uid
+    if twin != uid and not row.target and not row.context:
+        check.duplicates += 1
+        if len(check.duplicate_rows) < LISTED:
+            check.duplicate_rows.append({"line": row.line, "id": uid, "same_as": twin})
+    return row
