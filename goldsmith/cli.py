@@ -10,7 +10,17 @@ from annotation.formats.table import FormatError
 
 # Each is a module in `commands` with a `command`. They load on demand, as some need Django set up
 # and others must work with no data folder.
-COMMANDS = ("serve", "worker", "user", "agreement", "aggregate", "verify")
+COMMANDS = (
+    "serve",
+    "worker",
+    "user",
+    "agreement",
+    "aggregate",
+    "verify",
+    "train",
+    "predict",
+    "simulate",
+)
 
 
 class Commands(click.Group):

@@ -1,1 +1,1 @@
-"""Pure machine learning: no Django. Only `linear` and `study` load scikit-learn."""
+"""Pure machine learning: no Django. Importing a module here never loads torch."""

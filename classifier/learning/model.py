@@ -1,0 +1,44 @@
+"""What every family of models offers, and the one way to save and load any of them."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.learning import saving
+from classifier.learning.documents import Document
+from classifier.learning.saving import Bundle, DamagedFile
+
+# Each module has `restore(bundle) -> Model`. They load on demand, as some need torch.
+FAMILIES = {"auto": "classifier.learning.auto"}
+
+
+class Model(Protocol):
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+
+    def probabilities(self, documents: Sequence[Document]) -> NDArray[np.float64]:
+        """A row for each document, and a column for each of `labels`."""
+
+    def bundle(self) -> Bundle: ...
+
+
+def save(model: Model, destination: Path | BinaryIO) -> None:
+    saving.write(model.bundle(), destination)
+
+
+def load(source: Path | BinaryIO) -> Model:
+    bundle = saving.read(source)
+    if bundle.family not in FAMILIES:
+        raise DamagedFile(
+            f"This Goldsmith knows no model family “{bundle.family[:40]}”, "
+            f"only {', '.join(FAMILIES)}. Upgrade to use the model."
+        )
+    restore = import_module(FAMILIES[bundle.family]).restore
+    try:
+        return restore(bundle)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise DamagedFile(saving.DAMAGED) from None

@@ -1,0 +1,101 @@
+"""Models as files: JSON and safetensors, in a folder or a zip. Nothing in them can run code."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from annotation.errors import Refusal
+
+FORMAT = 1
+SETTINGS, WEIGHTS = "model.json", "weights.safetensors"
+MOST_BYTES = {SETTINGS: 2**28, WEIGHTS: 2**32}
+DAMAGED = "The model's files are damaged. Download or train it again."
+FOREIGN = f"This is not a Goldsmith model, which is a folder or zip with {SETTINGS} and {WEIGHTS}."
+
+
+class DamagedFile(Refusal):
+    """A saved model or a shard of features cannot be read."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """All of a model. `settings` is plain JSON."""
+
+    family: str
+    labels: tuple[str, ...]
+    settings: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+
+
+def pack(arrays: dict[str, NDArray[Any]]) -> bytes:
+    # safetensors writes an array's memory as it lies, whatever its strides.
+    return safetensors.numpy.save({name: a.copy(order="C") for name, a in arrays.items()})
+
+
+def write(bundle: Bundle, destination: Path | BinaryIO) -> None:
+    """To a folder, or to a zip if given an open file or a name that ends in .zip."""
+    weights = pack(bundle.arrays)
+    header = {
+        "format": FORMAT,
+        "family": bundle.family,
+        "labels": bundle.labels,
+        "weights_crc32": zlib.crc32(weights),
+        "settings": bundle.settings,
+    }
+    files = {WEIGHTS: weights, SETTINGS: json.dumps(header, indent=1).encode()}
+    if isinstance(destination, Path) and destination.suffix.lower() != ".zip":
+        destination.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (destination / name).write_bytes(content)
+        return
+    with zipfile.ZipFile(destination, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def read(source: Path | BinaryIO) -> Bundle:
+    files = _files(source)
+    try:
+        header = json.loads(files[SETTINGS])
+    except (ValueError, RecursionError):
+        raise DamagedFile(DAMAGED) from None
+    if not isinstance(header, dict) or type(header.get("format")) is not int:
+        raise DamagedFile(FOREIGN)
+    if header["format"] > FORMAT:
+        raise DamagedFile("This model was saved by a newer Goldsmith. Upgrade to use it.")
+    family, labels, settings = (header.get(key) for key in ("family", "labels", "settings"))
+    if not (
+        isinstance(family, str)
+        and isinstance(settings, dict)
+        and isinstance(labels, list)
+        and all(isinstance(label, str) for label in labels)
+        and header.get("weights_crc32") == zlib.crc32(files[WEIGHTS])
+    ):
+        raise DamagedFile(DAMAGED)
+    try:
+        return Bundle(family, tuple(labels), settings, safetensors.numpy.load(files[WEIGHTS]))
+    except (SafetensorError, KeyError, ValueError):
+        raise DamagedFile(DAMAGED) from None
+
+
+def _files(source: Path | BinaryIO) -> dict[str, bytes]:
+    if isinstance(source, Path) and source.is_dir():
+        if not all((source / name).is_file() for name in MOST_BYTES):
+            raise DamagedFile(FOREIGN)
+        return {name: (source / name).read_bytes() for name in MOST_BYTES}
+    try:
+        with zipfile.ZipFile(source) as archive:
+            # Someone who unpacks a model and zips it again gets a folder around the files.
+            entries = {Path(entry.filename).name: entry for entry in archive.infolist()}
+            if any(n not in entries or entries[n].file_size > MOST_BYTES[n] for n in MOST_BYTES):
+                raise DamagedFile(FOREIGN)
+            return {name: archive.read(entries[name]) for name in MOST_BYTES}
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise DamagedFile(f"The file is damaged, or is no zip. {FOREIGN}") from None

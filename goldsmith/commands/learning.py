@@ -1,0 +1,93 @@
+"""What the commands that train a model share: the encoder, progress, and scores."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.stats.estimate import Estimate
+from annotation.stats.scores import Scores, one_label, score
+from annotation.stats.wording import count
+from classifier.learning.documents import Document, describe_label
+from classifier.learning.encoder import DEFAULT_ENCODER, Encoder, EncoderUnavailable, open_encoder
+from classifier.learning.features import SHARD, Features, concatenate, featurize
+from goldsmith.commands.judgment_files import FILE
+from goldsmith.commands.text_files import Examples, note
+
+NO_ENCODER = "none"
+TEST = click.option(
+    "--test", type=FILE, required=True, help="Labeled texts that are used only for scoring."
+)
+ENCODER = click.option(
+    "--encoder",
+    metavar="NAME",
+    help=f"A hub name, a folder, or {NO_ENCODER} for n-grams alone.  [default: {DEFAULT_ENCODER}]",
+)
+SEED = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+JSON = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+@dataclass(frozen=True)
+class Material:
+    labels: list[str]
+    descriptions: Features
+    train: Features
+    answers: NDArray[np.intp]
+    test: Features
+
+
+def prepare(train: Examples, test: Examples, encoder_name: str | None) -> Material:
+    encoder = _encoder(encoder_name)
+    labels = sorted(set(train.labels))
+    places = {label: place for place, label in enumerate(labels)}
+    return Material(
+        labels,
+        featurize([describe_label(label) for label in labels], encoder),
+        _features(train.documents, encoder, "training text"),
+        np.array([places[label] for label in train.labels], np.intp),
+        _features(test.documents, encoder, "test text"),
+    )
+
+
+def _encoder(name: str | None) -> Encoder | None:
+    """One that was asked for by name is never done without."""
+    if name:
+        return None if name.lower() == NO_ENCODER else open_encoder(name)
+    try:
+        return open_encoder(DEFAULT_ENCODER)
+    except EncoderUnavailable as error:
+        note(f"{error} Going on with n-grams alone, which need more labels.")
+        return None
+
+
+def _features(documents: Sequence[Document], encoder: Encoder | None, noun: str) -> Features:
+    starts, label = range(0, len(documents), SHARD), f"Reading {count(len(documents), noun)}"
+    with click.progressbar(starts, label=label, file=sys.stderr) as bar:
+        return concatenate([featurize(documents[at : at + SHARD], encoder) for at in bar])
+
+
+def scored(
+    truth: Sequence[str], labels: Sequence[str], probabilities: NDArray[np.float64], seed: int
+) -> Scores:
+    pairs = zip(truth, probabilities.argmax(axis=1), strict=True)
+    marks = ((one_label(gold), one_label(labels[best])) for gold, best in pairs)
+    return score(marks, np.random.default_rng(seed))
+
+
+def headline(scores: Scores) -> dict[str, Any]:
+    """Plain numbers for scripts, and the same with their intervals."""
+    found = {"accuracy": scores.accuracy, "macro_f1": scores.macro.f1, "micro_f1": scores.micro.f1}
+    intervals = {name: each.as_json() for name, each in found.items()}
+    return {**{name: each.value for name, each in found.items()}, "intervals": intervals}
+
+
+def cell(estimate: Estimate) -> str:
+    if estimate.value is None:
+        return "undefined"
+    if estimate.low is None:
+        return f"{estimate.value:.3f}"
+    return f"{estimate.value:.3f} ({estimate.low:.3f} to {estimate.high:.3f})"
