@@ -1,4 +1,6 @@
+import re
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from django.http import FileResponse, StreamingHttpResponse
@@ -11,12 +13,42 @@ from annotation.api.shapes import JobOut, Shape, text
 from annotation.formats.conll import CONTENT_TYPE as CONLL_TYPE
 from annotation.formats.writing import WRITERS
 from annotation.models import Release
-from annotation.workflow.release import conll, exports, releases
+from annotation.workflow.release import checklist, comparison, conll, datasheet, exports, releases
 
 CONTENT_TYPES = WRITERS | {conll.EXTENSION: CONLL_TYPE}
 
 
-class ReleaseIn(Shape):
+class Texts(s.ListField):
+    """A list, or one string with `separator` between its parts, as a form sends it."""
+
+    def __init__(self, separator: str, **options: Any) -> None:
+        child = s.CharField(max_length=200, allow_blank=True)
+        super().__init__(child=child, max_length=500, required=False, **options)
+        self.separator = separator
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        return super().to_internal_value(
+            re.split(self.separator, data) if isinstance(data, str) else data
+        )
+
+
+class DetailsShape(Shape):
+    """Whatever is left out stays as it was last given."""
+
+    license = text(60, help_text="An id of Hugging Face or SPDX, `other` or `unknown`.")
+    license_name = text(120)
+    license_text = text(100_000)
+    authors = Texts(r"[\n;]", help_text="“Family, Given” for a person, or an organisation.")
+    homepage = s.URLField(max_length=500, required=False, allow_blank=True)
+    languages = Texts(r"[\s,;]", help_text="Codes such as `en` or `pt-BR`.")
+    source = text()  # type: ignore[assignment]
+    purpose = text()
+    limits = text()
+    metadata = Texts(r"\n", help_text="The hidden fields to release.")
+    keep_words = Texts(r"[\n,]", help_text="Names and addresses that are not to be masked.")
+
+
+class ReleaseIn(DetailsShape):
     version = s.CharField(max_length=40)
     notes = text()
 
@@ -30,6 +62,22 @@ class ReleaseOut(s.ModelSerializer[Release]):
     class Meta:
         model = Release
         fields = ["version", "size", "sha256", "manifest", "created_at"]
+
+
+class CheckOut(Shape):
+    name = s.CharField()
+    state = s.ChoiceField(["fine", "warning", "unknown"])
+    sentence = s.CharField()
+    question = s.CharField(allow_null=True)
+
+
+class ComparisonOut(Shape):
+    since = s.CharField()
+    version = s.CharField()
+    counts = s.DictField(child=s.IntegerField(), help_text="Items: added, removed, gold, text.")
+    figures = s.ListField(child=s.DictField())
+    questions = s.ListField(child=s.DictField())
+    changes = s.ListField(child=s.DictField(), help_text="The first 100 items of each sort.")
 
 
 @endpoint(Can.EXPORT, file=True)
@@ -69,3 +117,33 @@ def download(call: Call, version: str) -> FileResponse:
     release = releases.access_release(call.project, version)
     name = f"{call.project.slug}-{version}.zip"
     return FileResponse(release.file.open("rb"), as_attachment=True, filename=name)
+
+
+@endpoint(Can.MANAGE, gives=CheckOut, listed=True)
+def checks(call: Call) -> Any:
+    """What to look at before a release. Nothing in it blocks one."""
+    return checklist.of(call.project)
+
+
+@endpoint(Can.MANAGE, gives=DetailsShape)
+def details(call: Call) -> Any:
+    return datasheet.of(call.project)
+
+
+@endpoint(Can.MANAGE, takes=DetailsShape, gives=DetailsShape)
+def save_details(call: Call) -> Any:
+    return datasheet.save(call.actor, **call.data)
+
+
+@endpoint(Can.EXPORT, gives=ComparisonOut)
+def compare(call: Call, version: str, since: str) -> Any:
+    """What changed from the release `since` to this one."""
+    old, new = (releases.access_release(call.project, each) for each in (since, version))
+    return asdict(comparison.compare(old, new))
+
+
+@endpoint(Can.EXPORT, file=True)
+def all_changes(call: Call, version: str, since: str) -> StreamingHttpResponse:
+    old, new = (releases.access_release(call.project, each) for each in (since, version))
+    name = f"{call.project.slug}-{since}-to-{version}"
+    return attachment(comparison.stream(old, new), name, "jsonl")

@@ -1,19 +1,48 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from annotation.formats import release
+from annotation.formats.release.recount import MOST_CELLS, Recount, recount
+from annotation.kinds.shapes import SHAPES
+from annotation.stats.wording import count, decimal
 
 
 @click.command("verify")
 @click.argument("archive", metavar="RELEASE.zip", type=click.Path(True, dir_okay=False))
-@click.option("--json", "as_json", is_flag=True, help="Print the release's manifest.")
+@click.option("--json", "as_json", is_flag=True, help="Print the manifest, with `recomputed`.")
 def command(archive: str, as_json: bool) -> None:
-    """Check a release: its checksums, its counts, and that no text is in two splits."""
+    """Check a release: its checksums, its splits, and the alpha on its card."""
     manifest = release.verify(Path(archive))
+    alphas = recount(Path(archive), manifest, SHAPES.__getitem__)
     if as_json:
-        click.echo(json.dumps(manifest))
-    else:
-        rows = ", ".join(f"{count:,} {split}" for split, count in manifest["rows"].items())
-        click.echo(f"{manifest['name']} {manifest['version']} is sound: {rows}.")
+        click.echo(json.dumps(manifest | {"recomputed": list(map(asdict, alphas))}))
+        return
+    rows = ", ".join(f"{n:,} {split}" for split, n in manifest["rows"].items())
+    lines = [
+        "Every file matches its checksum, and none is missing or added.",
+        "JSONL and Parquet hold the same rows, as many as the manifest says.",
+        "No id, text or group is in two splits."
+        + " Redacted texts were not compared." * bool(manifest["redacted_items"]),
+        *map(_sentence, alphas),
+    ]
+    click.echo(f"{manifest['name']} {manifest['version']} is sound: {rows}.")
+    click.echo("\n".join(f"- {line}" for line in lines))
+
+
+def _sentence(alpha: Recount) -> str:
+    if alpha.value is None:
+        return f"Alpha on “{alpha.question}” is undefined, as the card says."
+    found = (
+        f"Alpha on “{alpha.question}” is {decimal(alpha.value, 3)} on {count(alpha.n, 'item')}, "
+        "as the card says"
+    )
+    if alpha.by == "krippendorff":
+        return f"{found}: recomputed with the krippendorff package."
+    return (
+        f"{found}, but this is no independent check. The data is too large for the krippendorff "
+        f"package (items × labels² is {alpha.cells:,}; the limit is {MOST_CELLS:,}), so "
+        "Goldsmith's own code recomputed it from the released annotations."
+    )

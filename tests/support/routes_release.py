@@ -1,12 +1,23 @@
 TABLE = """
+lead       GET P/releases/<version>/ | GET P/releases/<version>/since/<since>/
+lead       GET P/contacts/ | GET P/duplicates/ | GET P/redactions/
+lead       GET A/release-checklist/ | GET,PATCH A/release-details/
+lead       GET A/releases/<version>/since/<since>/
+lead       GET A/releases/<version>/since/<since>/changes.jsonl
+lead       POST A/scans/ | GET A/findings/ | POST A/findings/redact/ | POST A/findings/exclude/
+lead       GET,POST A/redactions/ | DELETE A/redactions/<redaction>/
 """
 
 
 def route_values(team, world):
     """More path values for test_every_route. `world` holds the present ones."""
-    return {}
+    (made,) = team.lead.post("redactions/", item=world["uid"], words="Text")["redactions"]
+    return {"redaction": made["id"]}
 
 
 def page_values(lead, api, values, hostile):
     """Fills the project further for test_accessibility, and gives more path values."""
+    lead.api.finish(lead.api.post(f"{api}scans/"))
+    item = lead.api.get(f"{api}items/")["results"][0]
+    lead.api.post(f"{api}redactions/", {"item": item["id"], "words": item["text"][:1000]})
     return {}

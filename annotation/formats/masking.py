@@ -1,0 +1,113 @@
+"""Finds e-mail addresses, phone numbers and known names in a text, and masks words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+MASK = "█"
+NAME_MASK = MASK * 4  # one length for all, which would otherwise tell who it is
+
+# Letters of scripts that put spaces between words. In the others a word has no visible edge.
+_LETTER = r"0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f\u1e00-\u1fff"
+_WORD = re.compile(rf"[{_LETTER}]+|[^\W_]")
+_EMAIL = re.compile(
+    rf"(?<![{_LETTER}_])[{_LETTER}_][{_LETTER}_.%+'-]{{0,63}}"
+    rf"@(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}"
+)
+_DIGITS = re.compile(r"\d{2}\D{0,2}\d{2}")
+# Only the ways in which people write phone numbers. Any long number would flag ids and amounts.
+_PHONE = re.compile(
+    r"""(?<![0-9A-Za-z_.,/+=$€£#-])(?:
+        (?:\+|00(?=\d{1,3}[ -]))[1-9](?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,14}  # +44 20 …
+      | (?:1[ .-])?(?:\(\d{3}\)[ ]?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}  # (202) 555-0143
+      | (?:\(0[1-9]\d{0,3}\)|0[1-9]\d{0,3})(?:[ /.-]?\d){7,9}  # 020 7946 0958
+      | 1[3-9]\d[ -]?\d{4}[ -]?\d{4}  # a Chinese mobile
+    )(?![0-9A-Za-z_]|[.,:/-]\d)""",
+    re.VERBOSE,
+)
+_DATE = re.compile(r"\d\d[./-]\d\d[./-]\d\d(?:\d\d)?(?![./-]?\d)")
+SHORTEST_NAME, SHORTEST_NUMBER = 3, 6
+
+
+class Contact(NamedTuple):
+    kind: str  # email or phone
+    words: str
+
+
+def contacts(text: str) -> Iterator[Contact]:
+    if "@" in text:
+        yield from (Contact("email", found) for found in _EMAIL.findall(text))
+    if _DIGITS.search(text):
+        for found in _PHONE.findall(text):
+            if not _DATE.match(found):
+                yield Contact("phone", found)
+
+
+def stretches(text: str, words: str, *, markdown: bool = False) -> list[tuple[int, int]]:
+    """Where the words stand whole, in any letter case and spacing.
+
+    In Markdown they may have been escaped, and broken over the lines of a quotation.
+    """
+    escape, space = (r"\\?", r"\s[\s>]*") if markdown else ("", r"\s+")
+    parts = ("".join(escape + re.escape(letter) for letter in word) for word in words.split())
+    if not (pattern := space.join(parts)):
+        return []
+    if re.match(f"[{_LETTER}]", words.lstrip()):
+        pattern = f"(?<![{_LETTER}]){pattern}"
+    if re.match(f"[{_LETTER}]", words.rstrip()[-1]):
+        pattern += f"(?![{_LETTER}])"
+    return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
+
+
+def redact(text: str, redacted: Iterable[str], *, markdown: bool = False) -> str:
+    """One █ for each code point but spaces, so that offsets and tokens stay right."""
+    places = [place for words in redacted for place in stretches(text, words, markdown=markdown)]
+    if not places:
+        return text
+    letters = list(text)
+    for start, end in places:
+        for place in range(start, end):
+            if not (letters[place].isspace() or (markdown and letters[place] == ">")):
+                letters[place] = MASK
+    return "".join(letters)
+
+
+class Names:
+    """Masks the names of a team, and any e-mail address, in what the team itself wrote."""
+
+    def __init__(self, names: Iterable[str], keep: Iterable[str] = ()) -> None:
+        self.keep = {word.casefold() for word in keep}
+        self.by_first_word: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        for name in names:
+            words = tuple(_WORD.findall(name.lower()))
+            if words and self._tells_who(name) and name.casefold() not in self.keep:
+                self.by_first_word[words[0]].add(words)
+
+    @staticmethod
+    def _tells_who(name: str) -> bool:
+        """Masking an annotator called “A” or “12” would hide common words and protect nobody."""
+        if name.isdigit():
+            return len(name) >= SHORTEST_NUMBER
+        return len(name) >= (SHORTEST_NAME if name.isascii() else 2)
+
+    def found(self, text: str) -> list[tuple[int, int]]:
+        emails = list(_EMAIL.finditer(text)) if "@" in text else []
+        places = [email.span() for email in emails if email[0].casefold() not in self.keep]
+        words = list(_WORD.finditer(text))
+        plain = [word[0].lower() for word in words]
+        for first, word in enumerate(plain):
+            for name in self.by_first_word.get(word, ()):
+                start = words[first].start()
+                within = any(email.start() <= start < email.end() for email in emails)
+                if tuple(plain[first : first + len(name)]) == name and not within:
+                    places.append((start, words[first + len(name) - 1].end()))
+        return sorted(places)
+
+    def mask(self, text: str) -> str:
+        parts, done = [], 0
+        for start, end in self.found(text):
+            if start >= done:
+                parts += [text[done:start], NAME_MASK]
+            done = max(done, end)
+        return "".join([*parts, text[done:]])

@@ -1,0 +1,257 @@
+"""The data card: Hugging Face's front matter, then what a user of the data wants to know."""
+
+import json
+import re
+from typing import Any
+
+import pyarrow as pa
+import yaml
+
+from annotation.formats.release import card_agreement, card_labels, card_process, citation, layout
+from annotation.formats.release.details import OTHER
+from annotation.formats.release.layout import SPLITS, Manifest, Row
+from annotation.formats.release.prose import (
+    blocks,
+    inline,
+    listing,
+    paragraphs,
+    section,
+    sentences,
+    table,
+)
+from annotation.stats.wording import count
+
+NOT_STATED = "*Not stated by the authors.*"
+LONGEST_EXAMPLE = 1500
+_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
+_CREATORS = {"crowd": "crowdsourced", "simulated": "machine-generated"}
+_COLUMNS = {
+    "id": "The item's id.",
+    "text": "The text, as it was labeled.",
+    "context": "What annotators saw beside the text.",
+    "target": "Where the word in question stands: `start` and `end`.",
+    "lemma": "The dictionary form of that word.",
+    "tokens": "The `[start, end]` of each token.",
+    "metadata": "Fields that annotators did not see, as text.",
+}
+_LEFT_OUT = {
+    "without gold": "not yet labeled in full",
+    "without text": "whose texts the project does not have",
+    "disputed": "still in dispute",
+    "ambiguous": "that a reviewer found to have no right answer",
+    "excluded": "that a lead excluded",
+    "bridging two splits": "that would have tied two splits together",
+}
+
+
+def write(manifest: Manifest, schemas: dict[str, pa.Schema], example: Row | None) -> str:
+    front = yaml.safe_dump(_front_matter(manifest, schemas), allow_unicode=True, sort_keys=False)
+    body = blocks(
+        _opening(manifest),
+        _loading(manifest),
+        section("## Purpose", paragraphs(manifest["purpose"]) or NOT_STATED),
+        _data(manifest, schemas["train"], example),
+        card_labels.write(manifest),
+        card_agreement.write(manifest),
+        section(
+            "## How it was made",
+            section("### The texts", paragraphs(manifest["source"]) or NOT_STATED),
+            card_process.write(manifest),
+        ),
+        _limits(manifest),
+        _privacy(manifest),
+        _files(manifest),
+        _terms(manifest),
+    )
+    return f"---\n{front}---\n\n{body}\n"
+
+
+def body_of(card: str) -> str:
+    return card.partition("\n---\n")[2]
+
+
+def _front_matter(manifest: Manifest, schemas: dict[str, pa.Schema]) -> dict[str, Any]:
+    # `datasets` refuses a split with no rows, so an empty one is left unlisted.
+    filled = [name for name, rows in layout.sizes(manifest).items() if rows]
+    configs = {"default": [name for name in filled if name in SPLITS]}
+    configs |= {name: [name] for name in filled if name not in SPLITS}
+    configs = {name: tables for name, tables in configs.items() if tables}
+    terms = {"license": manifest["license"]["id"]}
+    if terms["license"] == OTHER:
+        name = re.sub(r"[^a-z0-9.]+", "-", manifest["license"]["name"].lower()).strip("-")
+        terms |= {"license_name": name or "custom", "license_link": layout.LICENSE}
+    digits = len(str(sum(manifest["rows"].values())))
+    creators = {_CREATORS.get(origin, "other") for origin in manifest["annotators"]}
+    fields = {
+        "pretty_name": " ".join(manifest["name"].split()),
+        **terms,
+        "language": list(dict.fromkeys(tag.split("-")[0] for tag in manifest["languages"])),
+        "language_bcp47": [tag for tag in manifest["languages"] if "-" in tag],
+        "annotations_creators": sorted(creators - {"other"}),
+        "task_categories": sorted({q["task"] for q in manifest["questions"] if q["task"]}),
+        "size_categories": [_SIZES[min(max(digits - 3, 0), len(_SIZES) - 1)]],
+        "configs": [
+            {
+                "config_name": name,
+                "data_files": [
+                    {
+                        "split": table if table in SPLITS else "train",
+                        "path": layout.parquet_of(layout.TABLES[table]),
+                    }
+                    for table in tables
+                ],
+                **({} if place else {"default": True}),
+            }
+            for place, (name, tables) in enumerate(configs.items())
+        ],
+        "dataset_info": [
+            {"config_name": name, "features": _features(schemas[tables[0]])}
+            for name, tables in configs.items()
+        ],
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _features(fields: Any) -> list[dict[str, Any]]:
+    return [{"name": field.name, **_feature(field.type)} for field in fields]
+
+
+def _feature(type: pa.DataType) -> dict[str, Any]:
+    if pa.types.is_struct(type):
+        return {"struct": _features(type)}
+    if pa.types.is_list(type):
+        inner = _feature(type.value_type)
+        return {"list": inner.get("struct") or inner.get("dtype") or inner}
+    return {"dtype": "float64" if pa.types.is_float64(type) else str(type)}
+
+
+def _opening(manifest: Manifest) -> str:
+    asked = [f"**{inline(q['name'])}**" for q in manifest["questions"] if "gold" in q]
+    people = sum(manifest["annotators"].values())
+    made = f"{count(manifest['annotations'], 'annotation')} by {count(people, 'annotator')}"
+    total = sum(manifest["rows"].values())
+    summary = f"{count(total, 'text')} with gold labels for {listing(asked)}"
+    return blocks(
+        f"# {inline(manifest['name'])}",
+        paragraphs(manifest["description"]),
+        "**The texts are model-written and the annotators simulated.**" * manifest["simulated"],
+        sentences(
+            f"Version {inline(manifest['version'])} has {summary}.",
+            f"It also holds the individual answers: {made}." * bool(people),
+            card_agreement.summary(manifest),
+            card_process.summary(manifest),
+        ),
+        manifest["notes"] and f"**In this version:** {paragraphs(manifest['notes'])}",
+    )
+
+
+def _loading(manifest: Manifest) -> str:
+    folder = json.dumps(f"{manifest['slug']}-{manifest['version']}")
+    sizes = layout.sizes(manifest)
+    lines = ["from datasets import load_dataset", "", f"folder = {folder}  # the unpacked zip"]
+    if any(manifest["rows"].values()):
+        lines.append("data = load_dataset(folder)")
+    if sizes["annotations"]:
+        lines.append('votes = load_dataset(folder, "annotations", split="train")')
+    first = layout.parquet_of(next(layout.TABLES[name] for name, rows in sizes.items() if rows))
+    return blocks(
+        "\n".join(["```python", *lines, "```"]),
+        f'With pandas: `pd.read_parquet(f"{{folder}}/{first}")`.',
+    )
+
+
+def _data(manifest: Manifest, schema: pa.Schema, example: Row | None) -> str:
+    rows, total = manifest["rows"], sum(manifest["rows"].values())
+    columns = _COLUMNS | {
+        question["name"]: f"Gold: {question['holds']}."
+        + " Null where it has none." * (sum(question["gold"].values()) < total)
+        for question in manifest["questions"]
+        if "gold" in question
+    }
+    shown = json.dumps(example, ensure_ascii=False)
+    left_out = [f"{n:,} {_LEFT_OUT[why]}" for why, n in manifest["left_out"].items()]
+    has_offsets = any("start" in str(field.type) or field.name == "tokens" for field in schema)
+    return section(
+        "## The data",
+        table(["", *SPLITS, "all"], [["Items", *(f"{n:,}" for n in (*rows.values(), total))]], 4),
+        sentences(
+            "An item keeps its split in every version. Equal texts share a split, and so do the "
+            "items of a group.",
+            f"The project has other items, in no split: {listing(left_out)}." if left_out else "",
+        ),
+        table(["Column", "Holds"], [[f"`{name}`", columns[name]] for name in schema.names]),
+        "Offsets count Unicode code points, as Python does, and the end is exclusive."
+        * bool(has_offsets),
+        f"The first row of train:\n\n```json\n{shown}\n```"
+        if example and len(shown) <= LONGEST_EXAMPLE
+        else "",
+    )
+
+
+def _limits(manifest: Manifest) -> str:
+    found = [*card_agreement.limits(manifest), *card_labels.limits(manifest)]
+    if dropped := manifest["left_out"].get("disputed", 0) + manifest["left_out"].get(
+        "ambiguous", 0
+    ):
+        found.append(
+            f"The splits lack {count(dropped, 'disputed or ambiguous item')}, so they are easier "
+            "than the texts as a whole."
+        )
+    return section(
+        "## Limits",
+        paragraphs(manifest["limits"]) or ("" if found else NOT_STATED),
+        "From the project's record:" * bool(found and manifest["limits"]),
+        "\n".join(f"- {sentence}" for sentence in found),
+    )
+
+
+def _privacy(manifest: Manifest) -> str:
+    redacted, left = manifest["redacted_items"], manifest["items_with_contacts"]
+    return section(
+        "## Personal data",
+        sentences(
+            "Annotators appear under random pseudonyms, which stay the same in every version.",
+            "Their names are masked in the guidelines, in notes and in free-text answers.",
+            f"Words were redacted in {count(redacted, 'item')}: each █ stands for one character, "
+            "so offsets still hold."
+            if redacted
+            else "",
+            "A search by pattern for e-mail addresses and phone numbers",
+            f"still matches {count(left, 'item')}." if left else "matches no released item.",
+            "It cannot find the names of people, or other details, in the texts.",
+        ),
+    )
+
+
+def _files(manifest: Manifest) -> str:
+    sizes = layout.sizes(manifest)
+    files = {
+        "`data/`": "The splits. Every table comes as Parquet and, with the same rows, as JSONL.",
+        "`annotations/annotations.*`": "Every annotation. `left_out` says why alpha omits one; "
+        "those with `standing` of `counted` are the votes for gold.",
+        "`annotations/provenance.*`": "For each gold label and open dispute: the `method` that "
+        "settled it, its `votes`, how many are `agreeing` with the gold, and their `spread`.",
+        "`annotations/other_items.*`": sizes["other_items"]
+        and f"{count(sizes['other_items'], 'annotated item')} in no split.",
+        "`guidelines.md`, `guidelines/`": manifest["guideline_version"]
+        and "The latest guidelines, and every version.",
+        f"`{layout.MANIFEST}`": "The figures of this card, unrounded.",
+        f"`{layout.CROISSANT}`, `{layout.CITATION}`": "Croissant metadata, and the citation.",
+        f"`{layout.CHECKSUMS}`": "Checksums. `goldsmith verify` checks them, and recomputes alpha.",
+    }
+    return section(
+        "## Files", table(["File", "Holds"], [each for each in files.items() if each[1]])
+    )
+
+
+def _terms(manifest: Manifest) -> str:
+    terms = manifest["license"]
+    stated = "No licence was chosen. Ask the authors before you use or share this data."
+    if terms["url"]:
+        stated = f"Released under [{terms['name']}]({terms['url']})."
+    elif terms["id"] == OTHER:
+        stated = f"Released under {inline(terms['name'])}. Its terms are in `{layout.LICENSE}`."
+    home = manifest["homepage"] and f"Home page: {inline(manifest['homepage'])}"
+    return section(
+        "## Licence and citation", stated, home, f"```bibtex\n{citation.bibtex(manifest)}\n```"
+    )

@@ -1,0 +1,141 @@
+"""What changed from one release to another, read from their zips."""
+
+import json
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.formats.release import layout, soundness
+from annotation.formats.release.layout import Manifest, Row
+
+WHAT = ("added", "removed", "gold", "text")
+LISTED = 100  # of each sort, in a summary
+
+
+@dataclass(frozen=True)
+class Change:
+    change: str  # one of WHAT
+    item: str
+    split: str
+    text: str  # as the later release has it; empty for a removed item, which may be private
+    question: str | None = None
+    before: Any = None
+    after: Any = None
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Something as the two releases have it. None where one lacks it."""
+
+    name: str
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True)
+class LabelChange:
+    name: str
+    former_name: str | None
+    redefined: bool
+    before: int | None  # how often it is gold; None if the release has no such label
+    after: int | None
+
+
+@dataclass(frozen=True)
+class QuestionChange:
+    name: str
+    former_name: str | None
+    state: str  # added, removed or kept
+    alpha: Pair
+    labels: list[LabelChange]  # only those that changed
+
+
+@dataclass(frozen=True)
+class Comparison:
+    since: str
+    version: str
+    figures: list[Pair]
+    questions: list[QuestionChange]
+    counts: dict[str, int]  # of items, by WHAT
+    changes: list[Change] = field(repr=False)
+
+
+def summarise(old: Manifest, new: Manifest, changes: Iterable[Change]) -> Comparison:
+    counts, listed, last = Counter[str](), [], None
+    for change in changes:
+        counts[change.change] += (change.change, change.item) != last
+        last = change.change, change.item
+        if counts[change.change] <= LISTED:
+            listed.append(change)
+    figures = [Pair(split, old["rows"][split], new["rows"][split]) for split in layout.SPLITS]
+    figures += [Pair(name, old[name], new[name]) for name in ("annotations", "guideline_version")]
+    figures.append(Pair("license", old["license"]["name"] or None, new["license"]["name"] or None))
+    questions = [_question(*pair) for pair in _paired(old["questions"], new["questions"])]
+    totals = {what: counts[what] for what in WHAT}
+    return Comparison(old["version"], new["version"], figures, questions, totals, listed)
+
+
+def between(old: zipfile.ZipFile, new: zipfile.ZipFile) -> Iterator[Change]:
+    """A renamed label or question is no change of gold. A merged label is one."""
+    earlier, later = (
+        json.loads(soundness.whole(archive, layout.MANIFEST))["questions"] for archive in (old, new)
+    )
+    pairs = _paired(earlier, later)
+    renames = [
+        {a["name"]: b["name"] for a, b in _paired(was.get("labels", []), now["labels"]) if a and b}
+        if now
+        else {}
+        for was, now in pairs
+    ]
+    for split in layout.SPLITS:  # an item keeps its split, so one at a time is enough
+        name = layout.split_file(split)
+        known = {
+            row["id"]: (hash(row["text"]), json.dumps([row.get(q.get("name")) for q, _ in pairs]))
+            for row in soundness.rows(old, name)
+        }
+        for row in soundness.rows(new, name):
+            if (found := known.pop(row["id"], None)) is None:
+                yield Change("added", row["id"], split, row["text"])
+                continue
+            if found[0] != hash(row["text"]):
+                yield Change("text", row["id"], split, row["text"])
+            for (was, now), names, before in zip(pairs, renames, json.loads(found[1]), strict=True):
+                after = row.get(now.get("name", ""))
+                if _renamed(before, names) != after:
+                    asked = (now or was)["name"]
+                    yield Change("gold", row["id"], split, row["text"], asked, before, after)
+        yield from (Change("removed", uid, split, "") for uid in known)
+
+
+def _renamed(value: Any, names: dict[str, str]) -> Any:
+    """Every string in a gold value is a label's name."""
+    if isinstance(value, list):
+        return [_renamed(inner, names) for inner in value]
+    if isinstance(value, dict):
+        return {key: _renamed(inner, names) for key, inner in value.items()}
+    return names.get(value, value) if isinstance(value, str) else value
+
+
+def _paired(old: list[Row], new: list[Row]) -> list[tuple[Row, Row]]:
+    """By id, with {} for the side that lacks one."""
+    before = {each["id"]: each for each in old}
+    pairs = [(before.pop(each["id"], {}), each) for each in new]
+    return pairs + [(each, {}) for each in before.values()]
+
+
+def _question(was: Row, now: Row) -> QuestionChange:
+    labels = []
+    for a, b in _paired(was.get("labels", []), now.get("labels", [])):
+        redefined = bool(a and b) and a["definition"] != b["definition"]
+        before, after = (sum(each["counts"].values()) if each else None for each in (a, b))
+        if (former := _former_name(a, b)) or redefined or before != after:
+            labels.append(LabelChange((b or a)["name"], former, redefined, before, after))
+    alpha = Pair("krippendorff_alpha", *(each.get("krippendorff_alpha") for each in (was, now)))
+    state = "kept" if was and now else "added" if now else "removed"
+    return QuestionChange((now or was)["name"], _former_name(was, now), state, alpha, labels)
+
+
+def _former_name(was: Row, now: Row) -> str | None:
+    return was["name"] if was and now and was["name"] != now["name"] else None

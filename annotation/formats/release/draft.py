@@ -1,0 +1,77 @@
+"""Puts a release together in a scratch folder. The same files give the same bytes."""
+
+import hashlib
+import json
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from annotation.formats.jsonl import write_jsonl
+from annotation.formats.release import card, citation, croissant, layout
+from annotation.formats.release.layout import Manifest, Row
+
+ROW_GROUP_BYTES = 4 << 20  # of JSON; bounds the memory of writer and reader alike
+
+
+class Draft:
+    def __init__(self, scratch: Path) -> None:
+        self.folder, self.zip = scratch / "files", scratch / "release.zip"
+        for name in layout.TABLES.values():
+            self.add_text(name, "")
+
+    def add_text(self, name: str, text: str) -> None:
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_bytes(text.encode())
+
+    def add_rows(self, name: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        with (self.folder / name).open("ab") as file:
+            file.writelines(write_jsonl(columns, rows))
+
+    def add_parquet(self, name: str, schema: pa.Schema) -> Iterator[int]:
+        """Copy a finished JSONL table, and yield the number of rows after each part.
+
+        The schema is given, not inferred, so an empty table or a column of nulls has its types.
+        """
+        with (
+            (self.folder / name).open("rb") as file,
+            pq.ParquetWriter(self.folder / layout.parquet_of(name), schema) as writer,
+        ):
+            while lines := file.readlines(ROW_GROUP_BYTES):
+                writer.write_table(pa.Table.from_pylist(list(map(json.loads, lines)), schema))
+                yield len(lines)
+
+    def describe(self, manifest: Manifest, schemas: dict[str, pa.Schema]) -> None:
+        """Add the manifest, and all that is made from it. `schemas` has each of the TABLES."""
+        with (self.folder / layout.split_file("train")).open("rb") as file:
+            example = json.loads(file.readline() or "null")
+        sums = {name: self._sum(layout.parquet_of(path)) for name, path in layout.TABLES.items()}
+        self.add_text(layout.MANIFEST, _pretty(manifest))
+        self.add_text(layout.CARD, card.write(manifest, schemas, example))
+        self.add_text(layout.CROISSANT, _pretty(croissant.describe(manifest, schemas, sums)))
+        self.add_text(layout.CITATION, citation.cff(manifest))
+
+    def seal(self) -> Path:
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        names = sorted({p.relative_to(self.folder).as_posix() for p in files} - {layout.CHECKSUMS})
+        self.add_text(layout.CHECKSUMS, "".join(f"{self._sum(name)}  {name}\n" for name in names))
+        with zipfile.ZipFile(self.zip, "w") as archive:
+            for name in (*names, layout.CHECKSUMS):
+                member = zipfile.ZipInfo(name)  # dated 1980, whatever today is
+                member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+                member.create_system = 3  # as on Unix, wherever it is built
+                member.file_size = (self.folder / name).stat().st_size
+                with (self.folder / name).open("rb") as source, archive.open(member, "w") as sink:
+                    shutil.copyfileobj(source, sink)
+        return self.zip
+
+    def _sum(self, name: str) -> str:
+        with (self.folder / name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _pretty(value: Manifest) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"

@@ -1,0 +1,165 @@
+"""Checks a copy of a release: its files, its counts, and that nothing leaks between splits."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from annotation.formats.masking import MASK
+from annotation.formats.release import layout
+from annotation.formats.release.layout import CHECKSUMS, SPLITS, Manifest, Row
+from annotation.formats.table import FormatError
+
+MOST_FILES = 10_000
+MOST_UNPACKED = 64 << 30
+LONGEST_PIECE = 64 << 20  # one row, or one file that is read whole
+NOT_A_RELEASE = "This is not a Goldsmith release"
+
+
+def verify(path: Path) -> Manifest:
+    """The manifest of a sound release. Raises FormatError with the first fault found."""
+    with opened(path) as archive:
+        _check_sums(archive)
+        manifest = json.loads(whole(archive, layout.MANIFEST))
+        if manifest["format"] > layout.FORMAT:
+            raise FormatError("A newer Goldsmith made this release. Upgrade to check it.")
+        _check_rows(archive, manifest)
+        return manifest
+
+
+@contextmanager
+def opened(file: Path | IO[bytes]) -> Iterator[zipfile.ZipFile]:
+    """The zip, with every way in which it can be broken turned into a FormatError."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if len(archive.infolist()) > MOST_FILES:
+                raise FormatError(f"{NOT_A_RELEASE}: it holds over {MOST_FILES:,} files.")
+            if (size := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED:
+                raise FormatError(
+                    f"This zip unpacks to {size >> 30:,} GB. The limit is {MOST_UNPACKED >> 30} GB."
+                )
+            yield archive
+    except FormatError:
+        raise
+    except pa.ArrowException as error:
+        raise FormatError(f"A Parquet file cannot be read: {error}") from None
+    except RecursionError:
+        raise FormatError(f"{NOT_A_RELEASE}: its JSON is nested too deeply.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise FormatError(
+            f"This is not a readable zip file: {error}. If it is a download, fetch it again."
+        ) from None
+    except KeyError as error:
+        raise FormatError(f"{NOT_A_RELEASE}: it lacks {error}.") from None
+    except (TypeError, ValueError, AttributeError, IndexError) as error:
+        raise FormatError(f"{NOT_A_RELEASE}: {error}.") from None
+
+
+def whole(archive: zipfile.ZipFile, name: str) -> str:
+    if archive.getinfo(name).file_size > LONGEST_PIECE:
+        raise FormatError(f"{NOT_A_RELEASE}: {name} is over {LONGEST_PIECE >> 20} MB.")
+    return archive.read(name).decode()
+
+
+def rows(archive: zipfile.ZipFile, name: str) -> Iterator[Row]:
+    with archive.open(name) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_PIECE), b""), 1):
+            try:
+                yield json.loads(line)
+            except ValueError:
+                raise FormatError(f"Line {number:,} of {name} is not a row of JSON.") from None
+
+
+def _check_sums(archive: zipfile.ZipFile) -> None:
+    names = [member.filename for member in archive.infolist() if not member.is_dir()]
+    if CHECKSUMS not in names:
+        if any(name.endswith(f"/{CHECKSUMS}") for name in names):
+            raise FormatError(
+                "This zip holds a release inside a folder, so it was packed again. Check the zip "
+                f"as it was downloaded, or run `sha256sum -c {CHECKSUMS}` in the folder."
+            )
+        raise FormatError(f"{NOT_A_RELEASE}: it has no {CHECKSUMS}.")
+    listed = {line[66:]: line[:64] for line in whole(archive, CHECKSUMS).splitlines()}
+    if len(set(names)) < len(names):
+        raise FormatError("The zip holds two files under one name.")
+    for name in sorted(set(names) - {CHECKSUMS} ^ listed.keys()):
+        raise FormatError(f"{name} is missing." if name in listed else f"{name} was added later.")
+    tables = [*layout.TABLES.values(), *map(layout.parquet_of, layout.TABLES.values())]
+    for name in (layout.MANIFEST, layout.CARD, layout.CROISSANT, layout.CITATION, *tables):
+        if name not in listed:
+            raise FormatError(f"{name} is missing.")
+    for name, wanted in listed.items():
+        with archive.open(name) as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != wanted:  # type: ignore[call-overload]
+                raise FormatError(f"{name} has changed: its checksum does not match.")
+
+
+def _check_rows(archive: zipfile.ZipFile, manifest: Manifest) -> None:
+    split_of: dict[str, str] = {}
+    split_of_text: dict[bytes, str] = {}
+    for table in (*SPLITS, "other_items"):
+        for row in _in_both_formats(archive, table, manifest):
+            if row["id"] in split_of:
+                raise FormatError(f"The item “{row['id']}” is in the release twice.")
+            split_of[row["id"]] = table
+            # Texts that differed only in what was redacted now read alike, and are no leak.
+            if table in SPLITS and MASK not in row["text"]:
+                other = split_of_text.setdefault(_digest(row["text"]), table)
+                if other != table:
+                    raise FormatError(f"The text of “{row['id']}” is in both {other} and {table}.")
+    split_of_group: dict[str, str] = {}
+    for table in ("provenance", "annotations"):
+        for row in _in_both_formats(archive, table, manifest):
+            if (split := split_of.get(row["item"])) is None:
+                raise FormatError(f"A row of {table} is about “{row['item']}”, which is not here.")
+            if split in SPLITS and row.get("group"):
+                other = split_of_group.setdefault(row["group"], split)
+                if other != split:
+                    raise FormatError(
+                        f"The group of “{row['item']}” is in both {other} and {split}."
+                    )
+
+
+def _in_both_formats(archive: zipfile.ZipFile, table: str, manifest: Manifest) -> Iterator[Row]:
+    name, count = layout.TABLES[table], 0
+    twin = layout.parquet_of(name)
+    for row, copy in zip_longest(rows(archive, name), _parquet(archive, twin)):
+        count += 1
+        if row != copy and _without_nulls(row) != _without_nulls(copy):
+            raise FormatError(f"{name} and {twin} differ in row {count:,}.")
+        yield row
+    if count != layout.sizes(manifest)[table]:
+        raise FormatError(f"{name} has not as many rows as the manifest says.")
+
+
+def _parquet(archive: zipfile.ZipFile, name: str) -> Iterator[Row]:
+    # Parquet is read from its end, and seeking in a zip unpacks from the start each time.
+    with archive.open(name) as packed, tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(packed, file)
+        parquet = pq.ParquetFile(file)
+        for group in range(parquet.num_row_groups):
+            for batch in parquet.iter_batches(1000, row_groups=[group]):
+                yield from batch.to_pylist()
+
+
+def _without_nulls(value: Any) -> Any:
+    """Parquet has a null where a JSON object leaves a key out."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(inner) for key, inner in value.items() if inner is not None}
+    return value
+
+
+def _digest(text: str) -> bytes:
+    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return hashlib.blake2b(plain.encode(), digest_size=12).digest()

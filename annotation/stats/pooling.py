@@ -1,0 +1,51 @@
+"""Joins the judgments of separate batches of items, keeping a few numbers for each answer."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from annotation.stats.judgments import Ints, Judgments
+
+
+class Pool:
+    """No item may be in two batches. Categories keep the order in which batches list them."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, list[Ints]] = defaultdict(list)
+        self.codes: dict[str, dict[Hashable, int]] = defaultdict(dict)
+        self.items = self.clusters = 0
+
+    def add(self, batch: Judgments) -> None:
+        if not len(batch):
+            return
+        self.columns["item"].append(batch.item + self.items)
+        self.items += len(batch.item_names)
+        self._recode("annotator", batch.annotator, batch.annotator_names)
+        self._recode("category", batch.category, batch.categories)
+        if batch.stratum is not None:
+            self._recode("stratum", batch.stratum, batch.stratum_names)
+        if batch.cluster is not None:
+            self.columns["cluster"].append(batch.cluster + self.clusters)
+            self.clusters += int(batch.cluster.max()) + 1
+
+    def _recode(self, column: str, values: Ints, names: Sequence[Hashable]) -> None:
+        codes = self.codes[column]
+        table = np.array([codes.setdefault(name, len(codes)) for name in names], dtype=np.int64)
+        self.columns[column].append(table[values])
+
+    def judgments(self) -> Judgments:
+        if not self.items:
+            return Judgments.from_rows([])
+        joined = {name: np.concatenate(parts) for name, parts in self.columns.items()}
+        return Judgments(
+            item=joined["item"],
+            annotator=joined["annotator"],
+            category=joined["category"],
+            item_names=range(self.items),
+            annotator_names=tuple(self.codes["annotator"]),
+            categories=tuple(self.codes["category"]),
+            cluster=joined.get("cluster"),
+            stratum=joined.get("stratum"),
+            stratum_names=tuple(self.codes["stratum"]),
+        )

@@ -1,0 +1,169 @@
+"""What to look at before a release. It warns, and never blocks."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Count
+from django.db.models.functions import Length
+
+from annotation.formats.release.card_labels import NAMED, RARE
+from annotation.formats.release.details import UNKNOWN, Details
+from annotation.formats.release.prose import listing
+from annotation.kinds import QuestionSpec
+from annotation.models import Gold, Item, Project
+from annotation.models.releases import Redaction
+from annotation.stats.verdict import judge
+from annotation.stats.wording import count
+from annotation.workflow import specs
+from annotation.workflow.outside import spot_checks
+from annotation.workflow.release import datasheet, privacy, scans
+from annotation.workflow.review import adjudication, agreement
+
+GLANCE_ITEMS, GLANCE_CHARACTERS = 2000, 1_000_000
+
+
+@dataclass(frozen=True)
+class Remedy:
+    action: str
+    page: str = ""  # the name of the page where it is done; with none, the remedy is a scan
+    query: tuple[tuple[str, str], ...] = ()
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["fine", "warning", "unknown"]
+    sentence: str
+    remedy: Remedy | None = None
+    question: str | None = None
+
+
+def of(project: Project) -> list[Check]:
+    """The warnings first."""
+    details, asked = datasheet.of(project), specs.with_gold(project)
+    checks = [
+        _disputes(project),
+        *(_agreement(project, question) for question in asked),
+        *(_rare_labels(question) for question in asked if question.offered),
+        *_scanned(project),
+        *_textless(project),
+        *_outside(project),
+        *_names(project, details),
+        _card(details),
+    ]
+    return sorted(checks, key=lambda check: check.state == "fine")
+
+
+def _disputes(project: Project) -> Check:
+    if n := adjudication.disputed(project).count():
+        sentence = f"{count(n, 'item')} in dispute would lack gold."
+        return Check("disputes", "warning", sentence, Remedy("Settle disputes", "adjudicate"))
+    return Check("disputes", "fine", "No dispute is open.")
+
+
+def _agreement(project: Project, question: QuestionSpec) -> Check:
+    alpha = agreement.headline(project, question)
+    sentence = f"“{question.name}”: {judge(alpha, project.target).sentence}"
+    if alpha.value is not None and alpha.value >= project.target:
+        return Check("agreement", "fine", sentence, None, question.name)
+    if alpha.value is None:
+        remedy = Remedy("Plan some overlap", "rounds")
+        return Check("agreement", "unknown", sentence, remedy, question.name)
+    remedy = Remedy("See what to fix", "agreement", (("question", question.name),))
+    return Check("agreement", "warning", sentence, remedy, question.name)
+
+
+def _rare_labels(question: QuestionSpec) -> Check:
+    gold = Gold.objects.filter(question=question.id).values_list("label_ids")
+    items = Counter[str]()
+    for ids, n in gold.annotate(Count("pk")):
+        items.update(dict.fromkeys(ids.split(), n))
+    rare = sorted((items[x.id], x.name) for x in question.offered if items[x.id] < RARE)
+    if not rare:
+        sentence = f"Every label of “{question.name}” is gold on at least {RARE} items."
+        return Check("rare_labels", "fine", sentence, None, question.name)
+    named = [f"{name} ({n})" for n, name in rare[:NAMED]]
+    named += [f"{len(rare) - NAMED:,} more"] * (len(rare) > NAMED)
+    sentence = (
+        f"“{question.name}” has {count(len(rare), 'rare label')}, gold on fewer than {RARE} "
+        f"items: {listing(named)}. Label more items, or merge labels."
+    )
+    return Check(
+        "rare_labels", "warning", sentence, Remedy("Edit labels", "questions"), question.name
+    )
+
+
+def _scanned(project: Project) -> Iterator[Check]:
+    current = scans.is_current(project)
+    if current:
+        contacts, copies = (scans.open_items(project, sort).count() for sort in scans.SORTS)
+    elif glance := _glance(project):
+        contacts, copies = glance
+    else:
+        what = "New texts" if scans.last(project) else "The texts"
+        sentence = f"{what} have not been searched for"
+        yield Check("contacts", "unknown", f"{sentence} contact details.", Remedy("Search now"))
+        yield Check("duplicates", "unknown", f"{sentence} duplicates.", Remedy("Search now"))
+        return
+    if contacts:
+        sentence = f"{count(contacts, 'item')} may hold an e-mail address or a phone number."
+        remedy = Remedy("Redact or exclude", "release-contacts" if current else "")
+        yield Check("contacts", "warning", sentence, remedy)
+    else:
+        yield Check("contacts", "fine", "No e-mail address or phone number is left to be seen.")
+    if copies:
+        sentence = f"{count(copies, 'item')} would repeat another, and so count twice."
+        remedy = Remedy("See duplicates", "release-duplicates" if current else "")
+        yield Check("duplicates", "warning", sentence, remedy)
+    else:
+        yield Check("duplicates", "fine", "No item repeats another.")
+
+
+def _glance(project: Project) -> tuple[int, int] | None:
+    """The scan's two counts for a project so small that a page can look for itself."""
+    items = Item.objects.of(project).exclude(excluded=True, ambiguity=None)
+    rows = list(items.values_list("pk", "excluded", Length("text"))[: GLANCE_ITEMS + 1])
+    if len(rows) > GLANCE_ITEMS or sum(length for _, _, length in rows) > GLANCE_CHARACTERS:
+        return None
+    served = {key: not excluded for key, excluded, _ in rows}
+    found = scans.look(project, list(served))
+    redacted = set(Redaction.objects.filter(item__in=served).values_list("item", "words"))
+    contacts = {f.item_id for f in found if f.words and (f.item_id, f.words) not in redacted}
+    families = [f.family for f in found if f.family is not None and served[f.item_id]]
+    return len(contacts), len(families) - len(set(families))
+
+
+def _textless(project: Project) -> Iterator[Check]:
+    if n := Item.objects.of(project).without_text().filter(excluded=False).count():
+        sentence = f"{count(n, 'item')} came as labels with no text, and would be in no split."
+        yield Check("without_text", "warning", sentence, Remedy("Import the texts", "imports"))
+
+
+def _outside(project: Project) -> Iterator[Check]:
+    for source in project.gold_sources.filter(removed=False):
+        checked = any(each.compared for each in spot_checks.outcomes(project, source=source))
+        if not checked and (n := source.gold.count()):
+            sentence = f"Nobody has checked the {count(n, 'gold label')} from {source.title}."
+            yield Check("outside_gold", "warning", sentence, Remedy("Check a sample", "imports"))
+
+
+def _names(project: Project, details: Details) -> Iterator[Check]:
+    team = privacy.names(project, details)
+    texts = [*project.guidelines.values_list("text", flat=True), project.description]
+    texts += [details.source, details.purpose, details.limits]
+    if found := sorted({text[a:b] for text in texts for a, b in team.found(text)}):
+        words = listing([f"“{each}”" for each in found[:NAMED]] + ["more"] * (len(found) > NAMED))
+        sentence = f"The guidelines or the card seem to name people. A release masks {words}."
+        yield Check("names", "warning", sentence, Remedy("Keep words", "releases", anchor="keep"))
+
+
+def _card(details: Details) -> Check:
+    asked = {"licence": details.license != UNKNOWN, "authors": details.authors}
+    asked |= {name: getattr(details, name) for name in ("source", "purpose", "limits")}
+    if lacking := [name for name, given in asked.items() if not given]:
+        sentence = f"The data card does not state its {listing(lacking)}."
+        return Check("card", "warning", sentence, Remedy("Fill it in", "releases", anchor="card"))
+    return Check("card", "fine", "The data card has its licence, authors and your answers.")

@@ -1,0 +1,139 @@
+"""Redacts words and excludes items before a release, singly or all that a scan found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation import jobs
+from annotation.access import Can
+from annotation.errors import Invalid, NotFound
+from annotation.formats import masking
+from annotation.models import Annotator, Item, Job, Project
+from annotation.models.releases import Finding, Redaction
+from annotation.stats.wording import count
+from annotation.workflow.define import items
+from annotation.workflow.release import scans
+from annotation.workflow.transactions import acting, key_batches, locked, record
+
+EXCLUDE_BATCH = 25  # each one has its leases taken back and its gold recomputed
+AROUND = 70  # characters shown on each side of a finding
+REASONS = {"contacts": "it seems to hold contact details", "duplicates": "it is a duplicate"}
+
+
+@dataclass(frozen=True)
+class Sighting:
+    kind: str
+    place: str
+    before: str
+    words: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Flagged:
+    item: Item
+    sightings: list[Sighting]
+    copy_of: Item | None
+
+
+def explain(project: Project, sort: str, page: Sequence[Item]) -> list[Flagged]:
+    """Why each item of one page of `scans.open_items` is there."""
+    if sort == "contacts":
+        found = list(scans.open_contacts(project).filter(item__in=page).order_by("pk"))
+        return [
+            Flagged(item, [_sighting(item, f) for f in found if f.item_id == item.pk], None)
+            for item in page
+        ]
+    copies = scans.copies(project)
+    family_of = dict(copies.filter(item__in=page).values_list("item", "family"))
+    members = copies.filter(family__in=set(family_of.values())).order_by("has_gold", "-item")
+    kept = dict(members.values_list("family", "item").iterator())  # the last of a family wins
+    originals = Item.objects.in_bulk(kept.values())
+    return [Flagged(item, [], originals.get(kept.get(family_of.get(item.pk)))) for item in page]
+
+
+def _sighting(item: Item, finding: Finding) -> Sighting:
+    before, words, after = item.text.partition(finding.words)
+    before = f"…{before[-AROUND:]}" if len(before) > AROUND else before
+    after = f"{after[:AROUND]}…" if len(after) > AROUND else after
+    return Sighting(finding.kind, finding.place, before if words else "", finding.words, after)
+
+
+def redactions(project: Project) -> QuerySet[Redaction]:
+    return Redaction.objects.filter(item__project=project).select_related("item").order_by("-pk")
+
+
+def redact(actor: Annotator, item: str, words: str = "") -> list[Redaction]:
+    """Redact these words, or else every e-mail address and phone number in the item.
+
+    Items with the same text get the same redaction, or they would give the words away.
+    """
+    with acting(actor, Can.MANAGE) as project:
+        row = items.access_item(project, uid=item)
+        if words and not any(masking.stretches(text, words) for text in scans.words_of(row)):
+            raise Invalid("words", "This item does not hold these words. Copy whole words from it.")
+        wanted = [words] if words else [f.words for f in scans.look(project, [row.pk]) if f.words]
+        if not wanted:
+            raise Invalid("words", "No e-mail address or phone number is here. Give the words.")
+        for each in wanted:
+            lacking = _with_same_text(row).exclude(redactions__words=each)
+            Redaction.objects.bulk_create(
+                Redaction(item_id=key, words=each, author=actor)
+                for key in lacking.values_list("pk", flat=True)
+            )
+        record(actor, "redacted words in the item, for releases", row)
+        return list(redactions(project).filter(item=row, words__in=wanted))
+
+
+def undo(actor: Annotator, redaction: int) -> None:
+    with acting(actor, Can.MANAGE) as project:
+        if (found := redactions(project).filter(pk=redaction).first()) is None:
+            raise NotFound("There is no such redaction in this project.")
+        Redaction.objects.filter(item__in=_with_same_text(found.item), words=found.words).delete()
+        record(actor, "undid a redaction in the item", found.item)
+
+
+def _with_same_text(item: Item) -> QuerySet[Item]:
+    if not item.text:
+        return Item.objects.filter(pk=item.pk)
+    return Item.objects.of(item.project).filter(digest=item.digest)
+
+
+def start_redacting(actor: Annotator) -> Job:
+    with acting(actor, Can.MANAGE):
+        return jobs.enqueue(actor, "redact_findings", "Redacting contact details", lane="data")
+
+
+def start_excluding(actor: Annotator, sort: str) -> Job:
+    with acting(actor, Can.MANAGE):
+        return jobs.enqueue(actor, "exclude_findings", "Excluding items", lane="data", sort=sort)
+
+
+def redact_all(attempt: jobs.Run) -> jobs.Result:
+    actor = attempt.job.actor
+    waiting = scans.open_contacts(actor.project)
+    total, done = waiting.count(), 0
+    for keys in key_batches(waiting):
+        with locked(actor.project):
+            attempt.report((done := done + len(keys)) / max(total, 1))
+            Redaction.objects.bulk_create(
+                Redaction(item_id=key, words=words, author=actor)
+                for key, words in waiting.filter(pk__in=keys).values_list("item", "words")
+            )
+    if done:
+        record(actor, f"redacted {count(done, 'contact detail')}, for releases")
+    return {"redactions": done}
+
+
+def exclude_all(attempt: jobs.Run) -> jobs.Result:
+    actor, sort = attempt.job.actor, attempt.job.arguments["sort"]
+    waiting: QuerySet[Any] = scans.open_items(actor.project, sort).filter(excluded=False)
+    keys = list(waiting.values_list("pk", flat=True))
+    for first in range(0, len(keys), EXCLUDE_BATCH):
+        with locked(actor.project):
+            attempt.report(first / len(keys))
+            for item in Item.objects.filter(pk__in=keys[first : first + EXCLUDE_BATCH]):
+                items.apply_exclusion(actor, item, True, REASONS[sort])
+    return {"excluded": len(keys)}

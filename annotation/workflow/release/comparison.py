@@ -1,0 +1,40 @@
+"""Reads finished releases: the card of one, and what changed between two."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from functools import lru_cache
+
+from annotation.formats.jsonl import write_jsonl
+from annotation.formats.release import card, changes, layout, soundness
+from annotation.models import Release
+
+
+def card_of(release: Release) -> str:
+    """As Markdown, without the front matter."""
+    with release.file.open("rb") as file, soundness.opened(file) as archive:
+        return card.body_of(soundness.whole(archive, layout.CARD))
+
+
+def compare(old: Release, new: Release) -> changes.Comparison:
+    return _compare(old, new, old.sha256, new.sha256)
+
+
+@lru_cache(maxsize=8)
+def _compare(old: Release, new: Release, *digests: str) -> changes.Comparison:
+    """Releases never change, so the result can be kept under their digests."""
+    return changes.summarise(old.manifest, new.manifest, _changes(old, new))
+
+
+def stream(old: Release, new: Release) -> Iterator[bytes]:
+    columns = [field.name for field in fields(changes.Change)]
+    return write_jsonl(columns, map(asdict, _changes(old, new)))
+
+
+def _changes(old: Release, new: Release) -> Iterator[changes.Change]:
+    with (
+        old.file.storage.open(str(old.file)) as one,
+        new.file.storage.open(str(new.file)) as other,
+        soundness.opened(one) as before,
+        soundness.opened(other) as after,
+    ):
+        yield from changes.between(before, after)

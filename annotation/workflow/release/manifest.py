@@ -1,0 +1,180 @@
+"""The facts of a release, from which its card, citation and Croissant metadata are made.
+
+Nothing here reads the clock or names a file, and all that the team wrote passes through `mask`.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+
+from django.db.models import Max
+
+from annotation.formats.release import layout
+from annotation.formats.release.details import Details
+from annotation.formats.release.layout import SPLITS, Manifest, Row
+from annotation.kinds import QuestionSpec, kind_of
+from annotation.kinds.shapes import SHAPES
+from annotation.models import Adjudication, Annotation, Project, Round
+from annotation.stats.alpha import krippendorff_alpha
+from annotation.workflow import specs
+from annotation.workflow.outside import spot_checks
+from annotation.workflow.release.tally import QuestionTally, Tally
+from annotation.workflow.review import agreement, audits
+
+Mask = Callable[[str], str]
+ROUND_FIELDS = (
+    "number",
+    "overlap",
+    "overlap_share",
+    "max_overlap",
+    "guideline_version",
+    "decision",
+)
+MOST_POINTS = 30  # of a scale, counted one by one; gold that is a mean can have thousands
+
+
+def build(
+    project: Project, version: str, notes: str, details: Details, tally: Tally, mask: Mask
+) -> Manifest:
+    return {
+        "format": layout.FORMAT,
+        "name": project.name,
+        "slug": project.slug,
+        "description": mask(project.description),
+        "version": version,
+        "as_of": _as_of(project),
+        "notes": mask(notes),
+        "license": details.license_facts(),
+        "authors": details.authors,
+        "homepage": details.homepage,
+        "languages": details.languages,
+        **{name: mask(getattr(details, name)) for name in ("source", "purpose", "limits")},
+        "metadata": details.metadata,
+        "simulated": project.is_demo,
+        "rows": {split: tally.rows[split] for split in SPLITS},
+        **{table: tally.rows[table] for table in layout.TABLES if table not in SPLITS},
+        "left_out": dict(sorted(tally.left_out.items())),
+        "redacted_items": tally.redacted,
+        "items_with_contacts": tally.with_contacts,
+        "annotators": dict(sorted(Counter(tally.annotators.values()).items())),
+        "assisted": tally.assisted,
+        "suggested_by": sorted(map(mask, tally.suggested_by)),
+        "consensus": project.consensus,
+        "target": project.target,
+        "guideline_version": project.guideline_version,
+        "questions": [_question(project, each, tally, mask) for each in specs.questions(project)],
+        "rounds": [_round(project, each, tally, mask) for each in project.rounds.all()],
+        "baselines": [],
+    }
+
+
+def _as_of(project: Project) -> str:
+    """The day of the latest work on the data."""
+    moments = (
+        Annotation.objects.filter(round__project=project).aggregate(at=Max("updated_at")),
+        Adjudication.objects.filter(question__project=project).aggregate(at=Max("created_at")),
+        project.imports.filter(finished=True).aggregate(at=Max("created_at")),
+    )
+    return max(each["at"] or project.created_at for each in moments).date().isoformat()
+
+
+def _question(project: Project, question: QuestionSpec, tally: Tally, mask: Mask) -> Row:
+    questions, shape = specs.questions(project), SHAPES[question.kind]
+    counts = tally.questions.get(question.id) or QuestionTally(question)
+    described: Row = {
+        "id": question.id,
+        "name": question.name,
+        "kind": question.kind,
+        "prompt": mask(question.prompt),
+        "settings": dict(sorted(question.settings.items())),
+        "holds": shape.holds,
+        "task": shape.task,
+        "asked_after": question.parent
+        and {
+            "question": specs.find(questions, question.parent).name,
+            "labels": [label.name for label in specs.leading_to(question, questions)],
+        },
+        "labels": [
+            {
+                "id": label.id,
+                "name": label.name,
+                "definition": mask(label.definition),
+                **({"lemma": label.lemma} if label.lemma else {}),
+                "retired": label.retired,
+                "counts": _by_split(counts.labels[label.name]),
+            }
+            for label in question.labels
+        ],
+    }
+    return described | _gold(project, counts, mask) if kind_of(question).has_gold else described
+
+
+def _gold(project: Project, counts: QuestionTally, mask: Mask) -> Row:
+    question, judgments = counts.question, counts.pool.judgments()
+    level = kind_of(question).level(question)
+    audited = (each for each in audits.outcomes(project, question=question.id) if each.finished)
+    points = [] if question.labels or len(counts.labels) > MOST_POINTS else counts.labels
+    return {
+        "gold": _by_split(counts.gold),
+        "counted": counts.shape.counted,
+        "values": [
+            {"name": point, "counts": _by_split(counts.labels[point])}
+            for point in sorted(points, key=float)
+        ],
+        "methods": dict(sorted(counts.methods.items())),
+        "outside": [_outside(project, counts, key, mask) for key in sorted(counts.sources)],
+        "settled": counts.shape.settled(question.settings),
+        "level": level,
+        "compared": counts.shape.compared,
+        "unit": judgments.unit_name,
+        "krippendorff_alpha": krippendorff_alpha(judgments, level).as_json(),
+        "left_out_of_alpha": [
+            {"reason": reason, "words": words, "answers": counts.left_out[reason]}
+            for reason, words in agreement.REASONS.items()
+            if counts.left_out[reason]
+        ],
+        "audit": next((each.error_rate.as_json() for each in audited), None),
+    }
+
+
+def _outside(project: Project, counts: QuestionTally, key: int, mask: Mask) -> Row:
+    source = project.gold_sources.get(pk=key)
+    outcomes = spot_checks.outcomes(project, source=key, question=counts.question.id)
+    checks = (
+        {
+            "measures": {each.name: each.estimate.as_json() for each in outcome.card.measures},
+            "sentence": outcome.sentence,
+            "caveats": outcome.caveats,
+        }
+        for outcome in outcomes
+        if outcome.compared
+    )
+    return {
+        "method": "rule" if source.is_rule else "imported",
+        "field": mask(source.name) if source.is_rule else None,
+        "labels": counts.sources[key],
+        "check": next(checks, None),
+    }
+
+
+def _round(project: Project, round: Round, tally: Tally, mask: Mask) -> Row:
+    measured = specs.with_gold(project) if round.is_pilot else []
+    planned_here = not (round.further or round.is_imported)  # else the reason is not a lead's
+    return {
+        "kind": "further" if round.further else round.kind,
+        "imported": round.is_imported,
+        **{name: getattr(round, name) for name in ROUND_FIELDS},
+        "decision_reason": mask(round.decision_reason),
+        "skip_pilot_reason": mask(round.skip_pilot_reason) if planned_here else "",
+        "annotations": tally.by_round[round.number],
+        "agreement": [
+            {
+                "question": question.name,
+                "krippendorff_alpha": agreement.headline(project, question, round).as_json(),
+            }
+            for question in measured
+        ],
+    }
+
+
+def _by_split(counts: Counter[str]) -> dict[str, int]:
+    return {split: counts[split] for split in SPLITS}

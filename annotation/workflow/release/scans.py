@@ -1,0 +1,142 @@
+"""Looks through all items for e-mail addresses, phone numbers and copies, and stores what it finds.
+
+That is too slow for a page on a large project, so it is a job, and pages read its findings.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from annotation import jobs
+from annotation.access import Can
+from annotation.formats import masking
+from annotation.kinds import kind_of
+from annotation.kinds.shapes import SHAPES
+from annotation.models import Annotation, Annotator, Gold, Item, Job, Project
+from annotation.models.releases import Finding, Redaction
+from annotation.workflow import specs
+from annotation.workflow.texts import digest
+from annotation.workflow.transactions import acting, key_batches, locked
+
+TASK = "scan_items"
+SCAN_BATCH = 2000
+SORTS = ("contacts", "duplicates")
+
+
+def start(actor: Annotator) -> Job:
+    with acting(actor, Can.MANAGE) as project:
+        waiting = project.jobs.filter(task=TASK, state=Job.State.QUEUED).first()
+        return waiting or jobs.enqueue(actor, TASK, "Searching the items", lane="data")
+
+
+def run(attempt: jobs.Run) -> jobs.Result:
+    project = attempt.job.actor.project
+    items = Item.objects.of(project)
+    total, done = items.count(), 0
+    for keys in key_batches(items, SCAN_BATCH):
+        found = look(project, keys)
+        with locked(project):
+            attempt.report((done := done + len(keys)) / max(total, 1))
+            Finding.objects.filter(item__in=keys).delete()
+            Finding.objects.bulk_create(found)
+    return {"items": done, **{sort: open_items(project, sort).count() for sort in SORTS}}
+
+
+def last(project: Project) -> Job | None:
+    return project.jobs.filter(task=TASK, state=Job.State.DONE).order_by("pk").last()
+
+
+def is_current(project: Project) -> bool:
+    """Whether no text has come in, by a file or in an answer, since the latest scan."""
+    if (scan := last(project)) is None:
+        return False
+    if project.imports.filter(job__finished_at__gt=scan.finished_at).exists():
+        return False
+    return not _typed_answers(project).filter(updated_at__gt=scan.created_at).exists()
+
+
+def look(project: Project, keys: Sequence[int]) -> list[Finding]:
+    """The findings on these items, not yet saved."""
+    fields = ("pk", "text", "context", "digest", "target_start", "target_end")
+    rows = list(Item.objects.filter(pk__in=keys).exclude(text="").values_list(*fields))
+    # With no other condition the index alone answers this. `open_items` sees to the rest.
+    twins = Item.objects.filter(project=project, digest__in={row[3] for row in rows})
+    repeated = {key for key, n in twins.values_list("digest").annotate(Count("pk")) if n > 1}
+    places = list(_typed(project, keys))
+    found = []
+    for key, text, context, text_key, start, end in rows:
+        places += [(key, "the text", text)]
+        places += [(key, f"the context field “{name}”", value) for name, value in context or ()]
+        if text_key in repeated:
+            # One sentence with another target, or one reply to another post, is another item.
+            family = digest(repr((project.pk, text_key, start, end, context)))
+            found.append(Finding(project=project, item_id=key, kind="duplicate", family=family))
+    contacts = {
+        (key, contact): place
+        for key, place, text in places
+        for contact in masking.contacts(str(text))
+    }
+    return found + [
+        Finding(project=project, item_id=key, kind=contact.kind, words=contact.words, place=place)
+        for (key, contact), place in contacts.items()
+    ]
+
+
+def _typed_answers(project: Project) -> QuerySet[Annotation]:
+    asked = [q.id for q in specs.questions(project) if not kind_of(q).has_gold]
+    answers = Annotation.objects.filter(round__project=project, answers__has_any_keys=asked)
+    return answers if asked else Annotation.objects.none()
+
+
+def _typed(project: Project, keys: Sequence[int]) -> Iterator[tuple[int, str, str]]:
+    questions = specs.questions(project)
+    for key, answers in (
+        _typed_answers(project).filter(item__in=keys).values_list("item", "answers")
+    ):
+        for question in questions:
+            if question.id in answers:
+                for words in SHAPES[question.kind].own_words(answers[question.id]):
+                    yield key, f"an answer to “{question.name}”", words
+
+
+def words_of(item: Item) -> list[str]:
+    """All of an item that a release can hold."""
+    values: list[Any] = [item.text, *dict(item.context or ()).values()]
+    values += (item.metadata or {}).values()
+    return [*map(str, values), *(words for _, _, words in _typed(item.project, [item.pk]))]
+
+
+def open_contacts(project: Project) -> QuerySet[Finding]:
+    """Those that a release would show. It holds ambiguous items too, beside the splits."""
+    redacted = Redaction.objects.filter(item=OuterRef("item"), words=OuterRef("words"))
+    return Finding.objects.filter(
+        Q(item__excluded=False) | Q(item__ambiguity__isnull=False),
+        ~Exists(redacted),
+        project=project,
+        kind__in=(Finding.Kind.EMAIL, Finding.Kind.PHONE),
+    )
+
+
+def copies(project: Project) -> QuerySet[Any]:
+    """The findings on all members of the families of copies, but for excluded items."""
+    found = Finding.objects.filter(project=project, kind="duplicate", item__excluded=False)
+    return found.annotate(has_gold=Exists(Gold.objects.filter(item=OuterRef("item"))))
+
+
+def open_duplicates(project: Project) -> QuerySet[Finding]:
+    """All but one of each family. The first with gold is kept, or else the first."""
+    # A family lies in one project, and naming that here would lead SQLite to the wrong index.
+    family = Finding.objects.filter(family=OuterRef("family"), item__excluded=False)
+    earlier = family.filter(item__lt=OuterRef("item"))
+    settled = Exists(Gold.objects.filter(item=OuterRef("item")))
+    return copies(project).filter(
+        Q(Exists(earlier.filter(settled)), has_gold=True)
+        | Q(Q(Exists(earlier)) | Q(Exists(family.filter(settled))), has_gold=False)
+    )
+
+
+def open_items(project: Project, sort: str) -> QuerySet[Item]:
+    """The items that wait for a decision, for one of SORTS."""
+    found = open_contacts(project) if sort == "contacts" else open_duplicates(project)
+    return Item.objects.filter(pk__in=found.values("item"), source__finished=True).order_by("pk")

@@ -1,0 +1,47 @@
+import pytest
+
+from annotation.formats import markdown
+from annotation.formats.masking import Names, contacts, redact
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("jo.doe+x@mail.example.org", "josé@example.com", "+44 20 7946 0958", "(202) 555-0143"),
+        *("+1 (202) 555-0143", "202.555.0143", "1-800-555-0199", "020 7946 0958", "07700900123"),
+        *("01 99 00 12 34", "13800138000"),
+    ],
+)
+def test_contact_details_are_found_whole(words):
+    for text in (f"Use {words}.", f"({words})", f"请联系{words}谢谢"):
+        assert [found.words for found in contacts(text)] == [words]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("@jo thanks", "me@home", "On 2020-01-15 at 10:30", "01.02.2020 10", "1990-1995 2001"),
+        *("$1,000,000.00", "pi is 3.1415926535", "0.123456789", "id 4815162342", "10.0.0.255"),
+    ],
+)
+def test_dates_amounts_and_handles_are_not_contact_details(text):
+    assert list(contacts(text)) == []
+
+
+def test_a_redaction_keeps_length_and_spaces_and_takes_whole_words_only():
+    assert (
+        redact("Ann  LEE, annual 🙂 ann lee", ["Ann Lee", "ann"]) == "███  ███, annual 🙂 ███ ███"
+    )
+    assert redact("我是王伟啊", ["王伟"]) == "我是██啊"
+
+
+def test_a_redaction_finds_its_words_in_an_escaped_quotation():
+    quoted = markdown.quote("Mail jo_doe@example.org to Jo\nDoe")
+    masked = redact(quoted, ["jo_doe@example.org", "Jo Doe"], markdown=True)
+    assert masked == f"> Mail {'█' * 19} to ██\n> ███"
+
+
+def test_names_and_addresses_are_masked_unless_kept_or_too_short_to_tell():
+    names = Names(["jo.doe", "mark", "A", "12", "A2X9K1"], keep=["Mark", "lab@example.org"])
+    text = "Mark A 12, says Jo Doe (jo.doe@example.org) to a2x9k1 and lab@example.org"
+    assert names.mask(text) == "Mark A 12, says ████ (████) to ████ and lab@example.org"
