@@ -50,7 +50,7 @@ class RoundOut(s.ModelSerializer[Round]):
         model = Round
         fields = [
             *("number", "kind", "further", "state", "ready", "overlap", "overlap_share", "quota"),
-            "max_overlap",
+            *("max_overlap", "imported_from", "tool"),
             *("guideline_version", "skip_pilot_reason", "decision", "decision_reason", "job"),
         ]
 

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-in_project: list[URLPattern] = []
+from annotation.api import judgments
+from annotation.api.endpoints import methods
+
+in_project = [
+    path("uploads/<int:upload>/judgments/", methods(get=judgments.preview, post=judgments.start)),
+]

@@ -33,7 +33,7 @@ _NOT_ANNOTATORS = ("text", "id", "item", "split", "group", "lemma")
 _ABOUT_THE_ITEM = {"gold", "truth", "majority", "consensus", "note", "notes", "comments", "remarks"}
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
-_HOW_TO_NAME = (
+HOW_TO_NAME = (
     "Name the columns item, annotator and label, or give each annotator a column beside one "
     "named item."
 )
@@ -59,8 +59,9 @@ def read_judgments(
 ) -> Judgments:
     """Columns that are not named are guessed. `notes` includes the table's own.
 
-    `annotators` names the columns of a wide file. `question` picks one answer where a label is an
-    object, as in our annotations export. `missing` lists labels that mean no answer, as blank does.
+    `annotators` names the columns of a wide file. `question` picks a column, or one answer where a
+    label is an object, as in our annotations export.
+    `missing` lists labels that mean no answer, as blank does.
     Of our annotations export, only the rows that the site counts for that `purpose` are read.
     """
     given = {
@@ -69,6 +70,8 @@ def read_judgments(
         if name
     }
     notes: list[str] = []
+    if question and not label and question in table.columns and question != "answers":
+        given["label"] = question
     is_long = not annotators and bool(annotator or label or candidates(table.columns, "annotator"))
     if is_long:
         cells = _long(table, given, purpose, notes)
@@ -107,7 +110,7 @@ def _long(
             if len(free) != 1 or len(chosen) != 2:
                 raise FormatError(
                     f"It is not clear which column holds the {role}: {listed(table.columns)}. "
-                    f"{_HOW_TO_NAME}"
+                    f"{HOW_TO_NAME}"
                 )
             chosen[role] = free[0]
             notes.append(f"The column {quoted(free[0])} was taken as the {role}.")
@@ -141,27 +144,40 @@ def _counting(rows: Iterable[Row], purpose: Purpose, notes: list[str]) -> Iterat
 
 
 def _wide(table: Table, item: str | None, people: list[str], notes: list[str]) -> Iterator[_Cell]:
+    rows = list(_rows(table))
+    item, people = wide_layout(table, rows, item, people, notes)
+    for number, row in enumerate(rows, 1):
+        name = row.cells.get(item) if item else str(number)
+        for person in people:
+            yield row.line, name, person, row.cells.get(person)
+
+
+def wide_layout(
+    table: Table,
+    rows: list[Row],
+    item: str | None,
+    people: list[str],
+    notes: list[str],
+    but: str = "",
+) -> tuple[str | None, list[str]]:
+    """The item's column and the annotators'. A last row of totals is taken out of `rows`."""
     columns = table.columns
     if not people and all(map(_UNNAMED.fullmatch, columns)):
-        raise FormatError(f"The file has no line of column names. {_HOW_TO_NAME}")
-    rows = list(_rows(table))
+        raise FormatError(f"The file has no line of column names. {HOW_TO_NAME}")
     if table.format in ("jsonl", "json"):  # An annotator may first appear far down.
         columns = list({key: None for row in rows for key in row.cells})
     item = item or _item_column([c for c in columns if c not in people], rows, notes)
     if item and rows and name_key(as_text(rows[-1].cells.get(item))).rstrip(":") in _SUMMARIES:
         notes.append(f"Line {rows.pop().line} sums up the rows above it, so it was left out.")
     if not people:
-        people = _annotator_columns([column for column in columns if column != item], rows, notes)
+        people = _annotator_columns([c for c in columns if c not in (item, but)], rows, notes)
         if item and 4 * len({as_text(row.cells.get(item)) for row in rows}) < 3 * len(rows):
             raise FormatError(
                 f"Items repeat in {quoted(item)}, as if each row were one judgment, but no column "
-                f"is named annotator. {_HOW_TO_NAME}"
+                f"is named annotator. {HOW_TO_NAME}"
             )
     notes.append(f"Each of these columns was read as one annotator: {listed(people)}.")
-    for number, row in enumerate(rows, 1):
-        name = row.cells.get(item) if item else str(number)
-        for person in people:
-            yield row.line, name, person, row.cells.get(person)
+    return item, people
 
 
 def _item_column(columns: list[str], rows: list[Row], notes: list[str]) -> str | None:
@@ -196,7 +212,7 @@ def _annotator_columns(columns: list[str], rows: list[Row], notes: list[str]) ->
         notes.append(f"These columns were not counted as annotators: {listed(other)}.")
     people = [column for column in columns if column not in other]
     if len(people) < 2 or any(name_key(column) == "label" for column in people):
-        raise FormatError(f"No column says who gave each label: {listed(columns)}. {_HOW_TO_NAME}")
+        raise FormatError(f"No column says who gave each label: {listed(columns)}. {HOW_TO_NAME}")
     used = {column: _labels(rows, column) for column in people}
     shared = Counter(label for labels in used.values() for label in labels)
     for column, labels in used.items():
@@ -205,7 +221,7 @@ def _annotator_columns(columns: list[str], rows: list[Row], notes: list[str]) ->
         if alone and len(rows) > 2 and not all(map(is_number, shared)):
             raise FormatError(
                 f"The column {quoted(column)} shares no label with any other, so it may not be an "
-                f"annotator. Remove it, or say which columns are annotators. {_HOW_TO_NAME}"
+                f"annotator. Remove it, or say which columns are annotators. {HOW_TO_NAME}"
             )
     return people
 
@@ -242,7 +258,7 @@ def _settle(
             repeats.append((line, key, label_key(found[key]) != label_key(known)))
         found[key] = known
     joined = join_spellings(Counter(found.values()), notes)
-    notes.extend(_doubts(repeats, set(people.values())))
+    notes.extend(doubts_about_people(repeats, set(people.values())))
     notes.extend(doubtful_labels(Counter(joined[label] for label in found.values())))
     return [(item, person, joined[label]) for (item, person), label in found.items()]
 
@@ -273,7 +289,7 @@ def _checked(text: str, line: int) -> str:
     return text
 
 
-def _doubts(
+def doubts_about_people(
     repeats: list[tuple[int, tuple[str, str], bool]], annotators: set[str]
 ) -> Iterator[str]:
     if repeats:

@@ -2,17 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from annotation.formats.conll import Sentence
+from annotation.formats.tools.record import Value
+from annotation.formats.tools.survey import Seen
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.estimate import Estimate
 from annotation.stats.judgments import Judgments
 
 # An answer as the database holds it: JSON, never null, with label ids in place of names.
 Stored = Any
+Rename = Callable[[str], str]  # from a label in a file to ours; "" if it means no answer
 T = TypeVar("T", bound=Hashable)
 
 
@@ -73,6 +76,7 @@ class Kind(ABC):
     single_category: ClassVar[bool] = False
     reads_passage: ClassVar[bool] = False  # its agreement needs each item's text or tokens
     needs_tokens: ClassVar[bool] = False  # items must be split into tokens before labeling
+    has_empty_answer: ClassVar[bool] = False  # [] is an answer: nothing applies
 
     def clean_settings(self, given: dict[str, Any]) -> dict[str, Any]:
         """Every setting, with defaults filled in. Raises BadValue."""
@@ -84,6 +88,21 @@ class Kind(ABC):
 
         It takes what `export` gives, and a stored value too. Raises BadValue.
         """
+
+    @abstractmethod
+    def takes(self, seen: Seen) -> bool:
+        """Whether a file's field could hold answers of this kind."""
+
+    def suits(self, seen: Seen) -> bool:
+        """Whether a field that it `takes` is likely of this kind."""
+        return True
+
+    def settings_for(self, seen: Seen) -> dict[str, Any]:
+        return {}
+
+    @abstractmethod
+    def from_file(self, value: Value, seen: Seen, rename: Rename) -> Any:
+        """A file's value as `parse` takes it, or None for no answer. Raises BadValue."""
 
     @abstractmethod
     def current(self, value: Stored, question: QuestionSpec) -> Stored:

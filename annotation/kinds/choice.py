@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from annotation.kinds.base import Kind, Piece, Settled, Vote, carried
-from annotation.kinds.spec import Passage, QuestionSpec
+from annotation.formats.tools.record import Value
+from annotation.formats.tools.survey import Seen
+from annotation.kinds.base import Kind, Piece, Rename, Settled, Vote, carried
+from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.judgments import Judgments
 
 
@@ -16,6 +18,16 @@ class Choice(Kind):
 
     def parse(self, given: object, question: QuestionSpec, passage: Passage) -> str:
         return question.find(given).id
+
+    def takes(self, seen: Seen) -> bool:
+        return bool(seen.cells or seen.lists) and not seen.has_spans
+
+    def from_file(self, value: Value, seen: Seen, rename: Rename) -> str | None:
+        if isinstance(value, str):
+            return rename(value) or None
+        if len(value) > 1:
+            raise BadValue("This has several labels, and the question takes one.")
+        return rename(str(value[0])) or None if value else None
 
     def current(self, value: str, question: QuestionSpec) -> str:
         return question.label(value).id

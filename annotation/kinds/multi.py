@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from annotation.kinds.base import Kind, Piece, Settled, Vote, carried
+from annotation.formats.tools.record import Value
+from annotation.formats.tools.survey import Seen
+from annotation.kinds.base import Kind, Piece, Rename, Settled, Vote, carried
 from annotation.kinds.spec import BadValue, LabelSpec, Passage, QuestionSpec
 from annotation.stats.judgments import Judgments
 
@@ -13,11 +15,25 @@ class Multi(Kind):
     name = "multi"
     title = "Several labels"
     summary = "Pick every label that applies, or none."
+    has_empty_answer = True
 
     def parse(self, given: object, question: QuestionSpec, passage: Passage) -> list[str]:
         if not isinstance(given, list):
             raise BadValue("Give a list of labels, or [] if none apply.")
         return sorted({question.find(label).id for label in given})
+
+    def takes(self, seen: Seen) -> bool:
+        return not seen.has_spans
+
+    def suits(self, seen: Seen) -> bool:
+        return bool(seen.lists) or seen.has_bars or not seen.cells
+
+    def from_file(self, value: Value, seen: Seen, rename: Rename) -> list[str] | None:
+        parts = (
+            (value.split("|") if seen.has_bars else [value]) if isinstance(value, str) else value
+        )
+        names = [rename(str(part)) for part in parts if str(part).strip()]
+        return [name for name in names if name]
 
     def current(self, value: list[str], question: QuestionSpec) -> list[str]:
         return sorted(self.label_ids(value, question))

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import lcm
 from statistics import mean, median
 from typing import Any
 
-from annotation.kinds.base import Kind, Piece, Setting, Settled, Vote
+from annotation.formats.labels import is_number, label_numbers
+from annotation.formats.table import FormatError, quoted
+from annotation.formats.tools.record import Hint, Value
+from annotation.formats.tools.survey import Seen
+from annotation.kinds.base import Kind, Piece, Rename, Setting, Settled, Vote
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.judgments import Judgments
 
@@ -78,6 +83,39 @@ class Scale(Kind):
             f"Give a number from {_plain(low)} to {_plain(high)}, in steps of {_plain(step)}."
         )
 
+    def takes(self, seen: Seen) -> bool:
+        """A few words among the numbers are bad rows, not a reason to refuse the kind."""
+        return not seen.has_spans and any(is_number(cell.strip()) for cell in seen.cells)
+
+    def suits(self, seen: Seen) -> bool:
+        """Whole numbers from 0 are more often the codes of classes."""
+        points = set(seen.numbers.values())
+        if not points or seen.hint in (Hint.LABELS, Hint.CHOICES):
+            return False
+        try:
+            self.clean_settings(self.settings_for(seen))
+        except BadValue:
+            return False
+        coded = min(points) == 0 and all(point.is_integer() for point in points)
+        return seen.hint is Hint.NUMBER or (len(points) > 2 and not coded)
+
+    def settings_for(self, seen: Seen) -> dict[str, Any]:
+        """The shortest scale that has every number, and 1 to 5 if that has them."""
+        numbers = (_number(cell, seen) for cell in seen.cells)
+        points = {
+            _exact(round(n, DECIMALS)) for n in numbers if n is not None and abs(n) <= LARGEST
+        }
+        if points <= {1, 2, 3, 4, 5}:
+            return {}
+        low, high = min(points), max(points)
+        step = Fraction(1, lcm(*((point - low).denominator for point in points)))
+        return {"min": _plain(low), "max": _plain(max(high, low + step)), "step": _plain(step)}
+
+    def from_file(self, value: Value, seen: Seen, rename: Rename) -> float:
+        if not isinstance(value, str) or (number := _number(value, seen)) is None:
+            raise BadValue(f"{quoted(value)} is not a number.")
+        return number
+
     def current(self, value: float, question: QuestionSpec) -> float:
         return value
 
@@ -128,6 +166,13 @@ class Scale(Kind):
         # Points that nobody used still lie between the others, which weighted kappa must know.
         points = [_plain(low + n * step) for n in range((high - low) // step + 1)]
         return Judgments.from_rows(((v.item, v.annotator, v.value) for v in votes), points)
+
+
+def _number(cell: str, seen: Seen) -> float | None:
+    try:
+        return (seen.numbers or label_numbers([cell]))[cell]
+    except FormatError:
+        return None
 
 
 def _bounds(settings: dict[str, Any]) -> tuple[Fraction, Fraction, Fraction]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from annotation.formats.tools.survey import Seen
 from annotation.kinds.base import Vote
 from annotation.kinds.choice import Choice
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec, listed
@@ -30,6 +31,13 @@ class Sense(Choice):
         if not lemma:
             raise BadValue("This item has no lemma, so it has no senses. Skip it.")
         raise BadValue(f"The inventory has no senses of “{passage.lemma}”. A lead can add them.")
+
+    def takes(self, seen: Seen) -> bool:
+        return seen.on_lemmas and super().takes(seen)
+
+    def suits(self, seen: Seen) -> bool:
+        """A lemma's senses are its own, and other labels are shared between lemmas."""
+        return seen.by_lemma and not seen.lists
 
     def judgments(self, votes: Sequence[Vote], question: QuestionSpec) -> Judgments:
         """Chance is taken within each lemma: nobody could confuse the senses of two words."""

@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from annotation.formats.conll import Sentence
-from annotation.kinds.base import Kind, Piece, Setting, Settled, Vote, carried
+from annotation.formats.tools.record import Mark, Value
+from annotation.formats.tools.survey import Seen
+from annotation.kinds.base import Kind, Piece, Rename, Setting, Settled, Vote, carried
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.estimate import Estimate
 from annotation.stats.intervals import Curve, with_interval
@@ -36,6 +38,7 @@ class Spans(Kind):
     name = "spans"
     title = "Spans"
     summary = "Mark stretches of the text, such as names, and label each."
+    has_empty_answer = True
     reads_passage = True
     needs_tokens = True
     settings = (
@@ -56,6 +59,22 @@ class Spans(Kind):
                     "which this question does not allow."
                 )
         return _stored(spans)
+
+    def takes(self, seen: Seen) -> bool:
+        return seen.has_spans or not (seen.cells or seen.lists)
+
+    def suits(self, seen: Seen) -> bool:
+        return seen.has_spans
+
+    def from_file(self, value: Value, seen: Seen, rename: Rename) -> Marks:
+        marks = [mark for mark in value if isinstance(mark, Mark)]
+        if len(marks) < len(value):
+            raise BadValue(SHAPE)
+        return [
+            {"start": start, "end": end, "label": name} | ({"text": quote} if quote else {})
+            for start, end, label, quote in marks
+            if (name := rename(label))
+        ]
 
     def current(self, value: Marks, question: QuestionSpec) -> Marks:
         return _stored(_spans(value, question))
@@ -131,6 +150,8 @@ class Spans(Kind):
 def _checked(given: object, question: QuestionSpec, text: str) -> Span:
     if not isinstance(given, dict) or "label" not in given:
         raise BadValue(SHAPE)
+    if not text:
+        raise BadValue("This item has no text to mark. Import the texts first, under the same ids.")
     start, end = given.get("start"), given.get("end")
     if type(start) is not int or type(end) is not int:
         raise BadValue(SHAPE)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from annotation.kinds.base import Kind, Piece, Settled, Vote
+from annotation.formats.tools.record import Value
+from annotation.formats.tools.survey import Seen
+from annotation.kinds.base import Kind, Piece, Rename, Settled, Vote
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.judgments import Judgments
 
@@ -22,6 +24,15 @@ class Text(Kind):
         if len(given) > LONGEST:
             raise BadValue(f"This has {len(given):,} characters. Shorten it to {LONGEST:,}.")
         return given
+
+    def takes(self, seen: Seen) -> bool:
+        return bool(seen.cells) and not seen.has_spans
+
+    def suits(self, seen: Seen) -> bool:
+        return seen.is_prose
+
+    def from_file(self, value: Value, seen: Seen, rename: Rename) -> str | None:
+        return value if isinstance(value, str) else "\n".join(map(str, value)) or None
 
     def current(self, value: str, question: QuestionSpec) -> str:
         return value

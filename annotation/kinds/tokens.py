@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from annotation.formats.conll import Sentence
-from annotation.kinds.base import Kind, Piece, Settled, Vote, carried
+from annotation.formats.tools.record import Value
+from annotation.formats.tools.survey import Seen
+from annotation.kinds.base import Kind, Piece, Rename, Settled, Vote, carried
 from annotation.kinds.spec import BadValue, Passage, QuestionSpec
 from annotation.stats.judgments import Judgments
 
@@ -26,6 +28,17 @@ class Tokens(Kind):
         if None in given:
             raise BadValue(f"Token {given.index(None) + 1} has no tag.")
         return [question.find(tag).id for tag in given]
+
+    def takes(self, seen: Seen) -> bool:
+        return bool(seen.lists) and not seen.has_spans
+
+    def suits(self, seen: Seen) -> bool:
+        """A set of labels never names one twice."""
+        return seen.one_per_token or any(len(set(tags)) < len(tags) for tags in seen.lists)
+
+    def from_file(self, value: Value, seen: Seen, rename: Rename) -> list[str | None]:
+        tags = value.split() if isinstance(value, str) else value
+        return [rename(str(tag)) or None if tag else None for tag in tags]
 
     def current(self, value: list[str], question: QuestionSpec) -> list[str]:
         return [question.label(tag).id for tag in value]

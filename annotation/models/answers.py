@@ -1,7 +1,9 @@
+from typing import ClassVar
+
 from django.db import models
 
 from annotation.models.items import Item
-from annotation.models.projects import Annotator
+from annotation.models.projects import Annotator, Unstaged
 from annotation.models.questions import Question
 from annotation.models.rounds import Assignment, Picked, Round
 
@@ -37,6 +39,10 @@ class Annotation(models.Model):
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField()
     updated_at = models.DateTimeField()
+    staged = models.BooleanField(default=False, db_default=False)
+
+    objects: ClassVar[Unstaged["Annotation"]] = Unstaged()
+    with_staged: ClassVar[models.Manager["Annotation"]] = models.Manager()
 
     class Meta:
         constraints = [

@@ -1,9 +1,22 @@
 import secrets
+from typing import ClassVar, TypeVar
 
 from django.conf import settings
 from django.db import models
 
 from annotation.formats import tokenizers
+
+M = TypeVar("M", bound=models.Model)
+
+
+class Unstaged(models.Manager[M]):
+    """Hides what an import of judgments has written and not yet committed.
+
+    As the default manager it serves the related sets too, so that no query can forget to.
+    """
+
+    def get_queryset(self) -> models.QuerySet[M]:
+        return super().get_queryset().filter(staged=False)
 
 
 def new_stamp() -> str:
@@ -62,6 +75,7 @@ class Annotator(models.Model):
         ACCOUNT = "account"
         CROWD = "crowd"
         SIMULATED = "simulated"
+        IMPORTED = "imported"
 
     class Qualified(models.TextChoices):
         PASSED = "passed"
@@ -82,6 +96,13 @@ class Annotator(models.Model):
     paused = models.BooleanField(default=False)
     set_aside = models.BooleanField(default=False)  # their answers do not count; implies `paused`
     joined_at = models.DateTimeField(auto_now_add=True)
+    # The id in the file, which `name` is too unless a member is called so.
+    imported_as = models.CharField(max_length=200, blank=True, db_default="")
+    source = models.ForeignKey("Import", models.SET_NULL, null=True, related_name="+")
+    staged = models.BooleanField(default=False, db_default=False)
+
+    objects: ClassVar[Unstaged["Annotator"]] = Unstaged()
+    with_staged: ClassVar[models.Manager["Annotator"]] = models.Manager()
 
     class Meta:
         ordering = ["name"]

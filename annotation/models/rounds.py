@@ -1,8 +1,10 @@
+from typing import ClassVar
+
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
 
-from annotation.models.items import Item
-from annotation.models.projects import Annotator, Project
+from annotation.models.items import Import, Item
+from annotation.models.projects import Annotator, Project, Unstaged
 
 
 class Round(models.Model):
@@ -41,6 +43,14 @@ class Round(models.Model):
     last_ticket = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
+    # For answers that were given elsewhere: the file, and the tool that wrote it.
+    source = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
+    imported_from = models.TextField(blank=True, db_default="")
+    tool = models.CharField(max_length=80, blank=True, db_default="")
+    staged = models.BooleanField(default=False, db_default=False)
+
+    objects: ClassVar[Unstaged["Round"]] = Unstaged()
+    with_staged: ClassVar[models.Manager["Round"]] = models.Manager()
 
     class Meta:
         ordering = ["number"]
@@ -57,8 +67,14 @@ class Round(models.Model):
         return self.state == self.State.CLOSED
 
     @property
+    def is_imported(self) -> bool:
+        return bool(self.imported_from)
+
+    @property
     def title(self) -> str:
         what = "pilot" if self.is_pilot else "further" if self.further else "main"
+        if self.is_imported:
+            what = "imported" if what == "main" else f"imported {what}"
         return f"Round {self.number} ({what})"
 
 

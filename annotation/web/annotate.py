@@ -14,6 +14,7 @@ from annotation.workflow.define import team
 from annotation.workflow.quality import holds
 
 STUCK_SHOWN = 10
+PEOPLE_SHOWN = 10  # of an imported round, which may have thousands
 
 
 @project_page(Can.REVIEW, "annotate/rounds.html", "annotate")
@@ -29,6 +30,9 @@ def round_list(request: HttpRequest, actor: Annotator) -> Context:
 
 def _round(round: Round) -> Context:
     done, stuck = progress.of_round(round), progress.stuck(round)
+    if round.is_imported:
+        people = sorted(progress.by_person(round), key=lambda person: -person.answered)
+        return {"round": round, "progress": done, "people": people, "shown": people[:PEOPLE_SHOWN]}
     return {
         "round": round,
         "progress": done,

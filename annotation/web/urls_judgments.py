@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-in_project: list[URLPattern] = []
+from annotation.web import judgments
+
+in_project = [
+    path("uploads/<int:upload>/judgments/", judgments.preview, name="upload-judgments"),
+]

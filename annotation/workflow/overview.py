@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from django.db.models import Exists, OuterRef
+
 from annotation.kinds import kind_of
-from annotation.models import Gold, Item, Project, Round
+from annotation.models import Adjudication, Annotation, Gold, Item, Project, Round, Standing
 from annotation.stats.wording import count, with_range
 from annotation.workflow import specs
 from annotation.workflow.annotate import progress
@@ -40,6 +42,7 @@ class Facts:
             kind_of(each).has_lemmas and not each.offered for each in specs.questions(project)
         )
         self.items = Item.objects.of(project).filter(excluded=False).count()
+        self.without_text = Item.objects.of(project).without_text().filter(excluded=False).count()
         self.people = team.members(project).count()
         self.guideline = project.guideline_version
         self.has_draft = bool(project.guideline_draft)
@@ -50,9 +53,12 @@ class Facts:
         # A further round that has work left comes first, as its answers will replace others.
         further = [round for round in running if round.further and progress.of_round(round).left]
         self.main = next(iter(further or running or mains[::-1]), None)
+        self.imported = any(round.is_imported for round in rounds)
+        self.adjudicated = Adjudication.objects.filter(question__project=project).exists
         self.in_pilot = bool(self.pilot and not self.pilot.decision)
         working = self.pilot if self.in_pilot else self.main
         self.done = progress.of_round(working) if working else progress.Progress(0, 0, 0, 0)
+        self.unanswered = _unanswered(project) if self.main and self.main.is_imported else 0
         self.stuck = progress.stuck(self.main).count() if self.main else 0
         self.disputes = adjudication.disputed(project).count()
         self.gold = Gold.objects.filter(question__project=project).values("item").distinct().count()
@@ -64,6 +70,13 @@ class Facts:
             for name, alpha in self.alphas.items()
             if alpha.value is not None and alpha.value < project.target
         ]
+
+
+def _unanswered(project: Project) -> int:
+    """Items that a round could serve, and on which there is neither an answer nor gold."""
+    answered = Exists(Annotation.objects.filter(item=OuterRef("pk"), standing=Standing.COUNTED))
+    settled = Exists(Gold.objects.filter(item=OuterRef("pk")))
+    return Item.objects.of(project).servable().filter(~answered, ~settled).count()
 
 
 def of(project: Project) -> Overview:
@@ -90,6 +103,8 @@ def _pilot(facts: Facts) -> Step:
     if facts.in_pilot:
         return Step("pilot", "active", _answers(facts.done))
     if facts.pilot is None:
+        if facts.imported:
+            return Step("pilot", "skipped", "Skipped: the first answers were given elsewhere")
         if facts.main:
             return Step("pilot", "skipped", f"Skipped: {facts.main.skip_pilot_reason}")
         return Step("pilot", "waiting", "Not run yet")
@@ -102,6 +117,11 @@ def _pilot(facts: Facts) -> Step:
 def _annotate(facts: Facts) -> Step:
     if facts.main is None or facts.in_pilot:
         return Step("annotate", "waiting", "No main round is running")
+    if facts.main.is_imported:
+        given = count(facts.done.answered, "answer")
+        return Step(
+            "annotate", "done", f"{facts.main.title}: {given} from {facts.main.imported_from}"
+        )
     finished = facts.main.is_closed or (facts.main.ready and not facts.done.left)
     state = "" if facts.main.state == Round.State.OPEN else f", {facts.main.state}"
     return Step(
@@ -167,9 +187,34 @@ def _advice_before_main(facts: Facts) -> Advice:
     return Advice("Try the guidelines on a small sample.", "Start a pilot", "pilots")
 
 
+def _advice_after_import(facts: Facts) -> Advice | None:
+    if facts.without_text and facts.disputes:
+        sentence = (
+            f"The judgments are in, and their agreement report is ready. To settle disputes, bring "
+            f"in the texts of {count(facts.without_text, 'item')} under the same ids."
+        )
+        return Advice(sentence, "Import the texts", "imports")
+    if facts.disputes and not facts.adjudicated():
+        sentence = "The judgments are in. See how well people agree before you settle disputes."
+        return Advice(sentence, "Read the agreement report", "agreement")
+    if facts.disputes:
+        return None
+    if facts.without_text:
+        sentence = (
+            f"A release needs the texts, and {count(facts.without_text, 'item')} came without."
+        )
+        return Advice(sentence, "Import the texts", "imports")
+    if facts.unanswered and facts.unreleased:
+        sentence = f"The imported answers are settled, and leave {count(facts.unanswered, 'item')} unlabeled."
+        return Advice(sentence, "Open a round, or go on to a release", "rounds")
+    return None
+
+
 def _advice_in_main(facts: Facts, main: Round) -> Advice:
     if main.state == Round.State.PAUSED:
         return Advice(f"Round {main.number} is paused.", "Resume or close it", "rounds")
+    if main.is_imported and (advice := _advice_after_import(facts)):
+        return advice
     relabeling = main.further and not main.is_closed and facts.done.left
     if facts.disputes and not relabeling:
         return Advice(f"{count(facts.disputes, 'dispute')} to settle.", "Adjudicate", "adjudicate")

@@ -9,12 +9,14 @@ import click
 
 from annotation.formats.labels import join_spellings, label_key, label_numbers
 from annotation.formats.table import FormatError, listed
+from annotation.kinds import kind_of
 from annotation.stats.distances import LEVELS, ORDERED
 from annotation.stats.judgments import Judgments
 from annotation.stats.report import Report, build_report
 from goldsmith.assets import ASSETS
 from goldsmith.commands import agreement_text, judgment_files
 from goldsmith.commands.judgment_files import FILE, OUTPUT
+from goldsmith.commands.tool_exports import Export
 
 Rows = Sequence[tuple[str, str, str]]
 
@@ -24,7 +26,7 @@ Rows = Sequence[tuple[str, str, str]]
 @click.option(
     "--level",
     type=click.Choice(LEVELS),
-    help="How answers differ: nominal unless you say. masi is for sets, written joy|fear.",
+    help="How answers differ: nominal, unless you or an export say. masi is for sets, written joy|fear.",
 )
 @click.option("--order", metavar="LOW,...,HIGH", help="The labels of an ordinal scale, in order.")
 @click.option(
@@ -49,10 +51,10 @@ def command(
     """Report how well annotators agree, and what to fix.
 
     FILE has the columns item, annotator and label, or one row per item and one column per
-    annotator. It may be CSV, TSV, Excel, JSON lines or Parquet.
+    annotator. It may be CSV, TSV, Excel, JSON lines or Parquet, or an export of Label Studio,
+    doccano, Prodigy, MTurk, CrowdFlower or Goldsmith.
     """
-    level = level or ("nominal" if order is None else "ordinal")
-    if order is not None and level != "ordinal":
+    if order is not None and level not in (None, "ordinal"):
         raise click.UsageError(f"--order makes the level ordinal, so leave out --level {level}.")
     if math.isnan(target):
         raise click.UsageError("--target must be a number above 0, up to 1.")
@@ -61,9 +63,14 @@ def command(
     found = judgment_files.read(file, **reading)
     doubts: list[str] = []
     try:
-        report = build_report(
-            _judgments(found.rows, level, order, doubts), level=level, target=target
-        )
+        if isinstance(found, Export) and _is_left_to_its_kind(found, level, order):
+            kind, question = kind_of(found.question), found.question
+            judgments, level = kind.judgments(found.votes, question), kind.level(question)
+            extra = kind.extra_agreement(found.votes, question)
+        else:
+            level = level or ("nominal" if order is None else "ordinal")
+            judgments, extra = _judgments(found.rows, level, order, doubts), []
+        report = build_report(judgments, level=level, target=target, extra=extra)
     except ValueError as error:
         raise click.ClickException(judgment_files.printable(str(error))) from None
     for doubt in doubts:
@@ -75,6 +82,14 @@ def command(
         click.echo(json.dumps(report.as_json()))
     else:
         click.echo("\n".join(agreement_text.lines(report)))
+
+
+def _is_left_to_its_kind(found: Export, level: str | None, order: str | None) -> bool:
+    """Then it is measured as the site would measure it."""
+    kind = kind_of(found.question)
+    if kind.reads_passage and (order or level not in (None, "nominal")):
+        raise FormatError("Spans are compared word by word. Leave out --level and --order.")
+    return kind.has_gold and (kind.reads_passage or (level is None and order is None))
 
 
 def _judgments(rows: Rows, level: str, order: str | None, doubts: list[str]) -> Judgments:

@@ -8,6 +8,11 @@ import click
 
 from annotation.formats.judgments import Judgments, read_judgments
 from annotation.formats.reading import open_table
+from annotation.formats.tools import goldsmith
+from annotation.formats.tools.opening import open_export
+from annotation.formats.tools.record import Reading, Source
+from goldsmith.commands import tool_exports
+from goldsmith.commands.tool_exports import Export
 
 Command = Callable[..., None]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -19,7 +24,7 @@ OPTIONS = (
     click.option(
         "--annotators", metavar="A,B,...", default="", help="In a wide file, the people's columns."
     ),
-    click.option("--question", help="Which answer to take from a Goldsmith export."),
+    click.option("--question", help="Which answer to take, if the file has several."),
     click.option(
         "--missing", metavar="LABEL", multiple=True, help="A label that means no answer, as NA may."
     ),
@@ -34,11 +39,22 @@ def reading_options(command: Command) -> Command:
     return command
 
 
-def read(path: Path, *, encoding: str | None, annotators: str, **columns: Any) -> Judgments:
+def read(
+    path: Path, *, encoding: str | None, annotators: str, **columns: Any
+) -> Judgments | Export:
     """Read the file, and say on standard error what was guessed or left out."""
     with path.open("rb") as file:
-        table = open_table(file, path.name, encoding=encoding)
-        found = read_judgments(table, annotators=split_list(annotators), **columns)
+        people = split_list(annotators)
+        reading = Reading(item=columns["item"] or "", missing=tuple(columns["missing"]))
+        # Whoever names these columns means a plain table, whatever tool it looks like.
+        is_plain = people or columns["annotator"] or columns["label"]
+        source = None if is_plain else open_export(file, path.name, reading, encoding=encoding)
+        found: Judgments | Export
+        if isinstance(source, Source) and source.tool != goldsmith.TITLE:
+            found = tool_exports.read(source, reading, columns["question"])
+        else:
+            table = open_table(file, path.name, encoding=encoding)
+            found = read_judgments(table, annotators=people, **columns)
     for note in found.notes:
         click.echo(printable(note), err=True)
     return found

@@ -1,4 +1,6 @@
 TABLE = """
+lead       GET A/uploads/<upload>/judgments/ | POST A/uploads/<upload>/judgments/
+lead       GET P/uploads/<upload>/judgments/
 """
 
 

@@ -16,6 +16,7 @@ from annotation.models import (
     Annotator,
     Assignment,
     Entry,
+    Import,
     Item,
     Job,
     Project,
@@ -141,6 +142,10 @@ def _open(
     project = actor.project
     if not project.questions.exists():
         raise Conflict("There is no question to ask yet. Add one first.")
+    arriving = project.imports.filter(kind=Import.Kind.JUDGMENTS, job__state__in=Job.ACTIVE)
+    undoing = project.rounds.filter(source__undone=True)
+    if arriving.filter(finished=False).exists() or undoing.exists():
+        raise Conflict("An import of judgments is under way. Try again when it has ended.")
     team = list(project.annotators.exclude(role="").filter(name__in=people))
     if unknown := set(people) - {member.name for member in team}:
         raise Invalid("people", f"Not in this project: {', '.join(sorted(unknown))}.")

@@ -11,6 +11,7 @@ from annotation.errors import Conflict, Invalid, NotFound
 from annotation.models import Annotator, Assignment, Link, Project, Role
 from annotation.workflow import accounts
 from annotation.workflow.annotate import leases
+from annotation.workflow.imported import people
 from annotation.workflow.transactions import acting, locked, record
 
 
@@ -33,6 +34,7 @@ def _grant(project: Project, user: User, role: str) -> Annotator:
     """Each role includes the ones below it, so a second role never lowers the first."""
     member = project.annotators.filter(user=user).first()
     if member is None:
+        people.make_way(project, user.username)
         if project.annotators.filter(name=user.username).exists():
             raise Conflict(f"Someone else in this project is already called “{user.username}”.")
         member = Annotator(project=project, user=user, name=user.username)

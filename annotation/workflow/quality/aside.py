@@ -204,7 +204,11 @@ def _plan(entries: list[Entry], placed: list[Annotation], held: Counter[int]) ->
     places = {}
     for entry in entries:
         round, regular, prior = entry.round, entry.planned - entry.extra, entry.prior
-        if not round.is_pilot and not round.further and round.number > since:
+        if round.is_imported:
+            # Nobody can fill a place here, so the answers that remain are all there is to wait for.
+            prior = 0 if round.further else sum(n < round.number for n in voters.values())
+            regular = answered[round.pk] or int(round.further or not prior)
+        elif not round.is_pilot and not round.further and round.number > since:
             # A main round plans only as many answers as the earlier rounds have left missing.
             prior = sum(number < round.number for number in voters.values())
             full = wanted(round, entry.draw)

@@ -1,0 +1,105 @@
+"""CrowdFlower, later Figure Eight and Appen: the full report as CSV, or the JSON report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annotation.formats.table import FormatError, Row, Table
+from annotation.formats.tools import fields
+from annotation.formats.tools.record import (
+    Hint,
+    Reading,
+    Record,
+    Source,
+    Subject,
+    Value,
+    an_object,
+    each_row,
+    is_true,
+    labels,
+    objects,
+)
+from annotation.formats.tools.times import US_FORMS, moment
+from annotation.formats.values import as_text, is_blank
+
+TITLE = "CrowdFlower"
+TAINTED = "tainted, as their worker failed the test questions"
+TESTS = "on test questions, which nearly every worker sees and is corrected on"
+_ABOUT_TESTS = ("_gold", "_gold_reason")
+
+
+def recognises(table: Table) -> bool:
+    columns = set(table.columns)
+    return "_unit_id" in columns or {"results", "data", "job_id"} <= columns
+
+
+def read(table: Table, name: str, reading: Reading) -> Source:
+    source = Source.of(TITLE, table, omits_empty=True)
+    head = table.peek(fields.SAMPLE_ROWS)
+    is_json = "_unit_id" not in table.columns
+    if not is_json and "_worker_id" not in table.columns:
+        raise FormatError(
+            "This is CrowdFlower's aggregated report, which does not say who answered what. "
+            "Download the full report."
+        )
+    sample = [
+        (row.cells.get("id"), row.cells["data"]) if is_json else (row.cells["_unit_id"], _rest(row))
+        for row in head
+        if not is_json or isinstance(row.cells.get("data"), dict)
+    ]
+    chosen = fields.choose(source, reading, sample)
+
+    def judgment(
+        line: int, item: Subject, about: dict[str, Any], given: dict[str, Value]
+    ) -> Record:
+        if is_true(about.get("golden")):
+            source.left_out[TESTS] += 1
+        elif is_true(about.get("tainted")) or is_true(about.get("rejected")):
+            source.left_out[TAINTED] += 1
+        else:
+            end, start = (moment(about.get(key), US_FORMS) for key in ("created_at", "started_at"))
+            # The two times are those of a page of several items, so this is an upper bound.
+            seconds = (end - start).total_seconds() if end and start and end >= start else None
+            person = as_text(about.get("worker_id")).strip() or source.someone(name, reading)
+            return Record(line, item, person, given, end, seconds)
+        return Record(line, item, "", {})
+
+    def report_row(row: Row) -> Iterator[Record]:
+        rest = _rest(row)
+        own = {key: rest.pop(key, None) for key in (chosen.text, chosen.id)}
+        given: dict[str, Value] = {}
+        for column, cell in rest.items():
+            if not is_blank(cell):
+                # Only an answer has a column for the right answer beside it.
+                if f"{column}_gold" not in row.cells:
+                    source.hints[column] = Hint.LOOSE
+                given[column] = _ticked(as_text(cell))
+        about = {key[1:]: cell for key, cell in row.cells.items() if key.startswith("_")}
+        yield judgment(row.line, chosen.subject(row.cells["_unit_id"], own), about, given)
+
+    def unit(row: Row) -> Iterator[Record]:
+        item = chosen.subject(row.cells.get("id"), an_object(row.cells.get("data"), "data"))
+        results = an_object(row.cells.get("results"), "results")
+        yield Record(row.line, item, "", {})
+        for each in objects(results.get("judgments"), "judgments"):
+            data = an_object(each.get("data"), "data")
+            given = {key: labels(cell) for key, cell in data.items() if not is_blank(cell)}
+            yield judgment(row.line, item, each, given)
+
+    source.records = each_row(table.rows, unit if is_json else report_row)
+    return source
+
+
+def _rest(row: Row) -> dict[str, Any]:
+    return {
+        key: cell
+        for key, cell in row.cells.items()
+        if not key.startswith("_") and not key.endswith(_ABOUT_TESTS) and key != "orig__golden"
+    }
+
+
+def _ticked(cell: str) -> Value:
+    """Checkboxes stand one to a line. So may the lines of a comment, but those are sentences."""
+    lines = cell.splitlines()
+    if len(lines) > 1 and all(0 < len(line) <= 80 and line[-1] not in ".!?" for line in lines):
+        return tuple(lines)
+    return cell

@@ -1,0 +1,188 @@
+"""doccano: a zip with a file for each person, one such file, or the older forms that name users."""
+
+import io
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
+from typing import Any, BinaryIO
+
+from annotation.formats import limits
+from annotation.formats.archive import ZIP_ERRORS
+from annotation.formats.reading import open_table
+from annotation.formats.table import BadRow, FormatError, Row, Table, bad_row, quoted
+from annotation.formats.tools import offsets
+from annotation.formats.tools.record import (
+    Hint,
+    Mark,
+    Reading,
+    Record,
+    Source,
+    Subject,
+    Value,
+    each_row,
+    labels,
+    objects,
+)
+from annotation.formats.tools.times import moment
+from annotation.formats.values import CellError, as_text, is_blank
+
+TITLE = "doccano"
+EMPTY = "with an empty list, which doccano also writes for a text that the person never saw"
+_ANSWERS = ("label", "labels", "cats", "entities")
+_OWN = {"id", "text", "data", "annotations", "relations", "Comments", "annotation_approver", "user"}
+_SUFFIXES = (".jsonl", ".json", ".csv")
+
+
+def recognises(table: Table) -> bool:
+    """A bare list of texts and labels passes only where no column names the annotator."""
+    columns = set(table.columns)
+    if not columns & {"text", "data"} or not columns & {*_ANSWERS, "annotations"}:
+        return False
+    if columns & {"Comments", "annotation_approver"}:
+        return True
+    rows = table.peek(20)
+    return any(
+        isinstance(r.cells.get(key), list) for r in rows for key in (*_ANSWERS, "annotations")
+    )
+
+
+def read(table: Table, name: str, reading: Reading) -> Source:
+    certain = bool(set(table.columns) & {"Comments", "annotation_approver", "annotations"})
+    source = Source.of(TITLE, table, numbered=True, certain=certain)
+    source.records = _records(table, source, reading, lambda: source.someone(name, reading))
+    return source
+
+
+def members(file: BinaryIO) -> list[zipfile.ZipInfo]:
+    """The tables in a zip. None if it is no zip, is a workbook, or holds texts."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            found = archive.infolist()
+    except ZIP_ERRORS:
+        return []
+    if any(member.filename.lower().endswith(".txt") for member in found):
+        return []
+    return sorted(
+        (
+            member
+            for member in found
+            if member.filename.lower().endswith(_SUFFIXES)
+            and not any(part.startswith((".", "__MACOSX")) for part in member.filename.split("/"))
+        ),
+        key=lambda member: member.filename,
+    )
+
+
+def unpack(file: BinaryIO, member: zipfile.ZipInfo, encoding: str | None) -> Table:
+    limits.check_fits_in_memory(member.file_size, "file in the zip")
+    try:
+        with zipfile.ZipFile(file) as archive:
+            content = archive.read(member)
+    except ZIP_ERRORS:
+        raise FormatError("The zip is damaged or has a password. Zip it again.") from None
+    try:
+        return open_table(io.BytesIO(content), member.filename, encoding=encoding)
+    except FormatError as error:
+        raise FormatError(f"{quoted(member.filename)}: {error}") from None
+
+
+def read_zip(file: BinaryIO, reading: Reading, encoding: str | None) -> Source:
+    tables = [member for member in members(file) if member.file_size]
+    limits.check_unpacked_size(sum(member.file_size for member in tables))
+    done = 0
+    source = Source(TITLE, lambda: done / max(len(tables), 1), [], numbered=True)
+
+    def records() -> Iterator[Record | BadRow]:
+        nonlocal done
+        for member in tables:
+            table, person = unpack(file, member, encoding), PurePosixPath(member.filename).stem
+            if not {"text", "data"} & set(table.columns):
+                raise FormatError(
+                    f"{quoted(member.filename)} has no “text”, so this zip is not from doccano. "
+                    "Unpack it and upload one table at a time."
+                )
+            if person == "all":
+                source.note("“all” holds the labels that everyone shared, as if of one person.")
+            # Texts that nobody has labeled are filed under "unknown".
+            for record in _records(table, source, reading, person.__str__, person != "unknown"):
+                if isinstance(record, BadRow):
+                    record = bad_row(record.line, f"{member.filename}: {record.reason}", record.raw)
+                yield record
+            done += 1
+
+    source.records = records()
+    return source
+
+
+def _records(
+    table: Table,
+    source: Source,
+    reading: Reading,
+    someone: Callable[[], str],
+    is_person: bool = True,
+) -> Iterator[Record | BadRow]:
+    joined = table.format not in ("jsonl", "json")
+
+    def example(row: Row) -> Iterator[Record]:
+        cells = row.cells
+        text = as_text(cells.get("text", cells.get("data")))
+        rest = {k: v for k, v in cells.items() if k not in _OWN and k not in _ANSWERS}
+        if isinstance(rest.get("meta"), dict):
+            rest = rest.pop("meta") | rest
+        item = Subject(as_text(cells.get("id")).strip(), text, metadata=rest or None)
+        yield Record(row.line, item, "", {})
+        if cells.get("relations"):
+            source.note("Relations were left out, as Goldsmith has no such kind of question.")
+        if "annotations" in cells:
+            yield from _by_user(row, item, source, someone)
+            return
+        answers = {
+            key: _value(key, cells[key], text, source, joined) for key in _ANSWERS if key in cells
+        }
+        if any(answers.values()) or (reading.empty_is_answer and is_person):
+            person = as_text(cells.get("user")).strip() or someone()
+            yield Record(row.line, item, person, answers)
+        elif is_person:
+            source.left_out[EMPTY] += 1
+
+    return each_row(table.rows, example)
+
+
+def _value(key: str, cell: Any, text: str, source: Source, joined: bool) -> Value:
+    if is_blank(cell):
+        return ()
+    parts = as_text(cell).split("#") if joined else cell if isinstance(cell, list) else [cell]
+    if not any(isinstance(part, (list, dict)) for part in parts):
+        source.hints[key] = Hint.LABELS
+        return labels(parts)
+    return tuple(_span(part, text, source) for part in parts)
+
+
+def _span(part: Any, text: str, source: Source) -> Mark:
+    if isinstance(part, dict):
+        span = offsets.mark(part.get("start_offset"), part.get("end_offset"), part.get("label"))
+    elif isinstance(part, list) and len(part) >= 3:
+        span = offsets.mark(*part[:3])
+    else:
+        raise CellError(f"{quoted(as_text(part))} is no span. Write it as [start, end, label].")
+    return offsets.place(span, text, source, utf16=True)
+
+
+def _by_user(
+    row: Row, item: Subject, source: Source, someone: Callable[[], str]
+) -> Iterator[Record]:
+    given = defaultdict(list)
+    for each in objects(row.cells["annotations"], "annotations"):
+        given[as_text(each.get("user")) or someone()].append(each)
+        if isinstance(each.get("label"), int):
+            source.note("This old form of export has numbers for labels. Give them their names.")
+    for person, parts in given.items():
+        answers: dict[str, Value] = {}
+        if spans := [_span(p, item.text, source) for p in parts if "start_offset" in p]:
+            answers["entities"] = tuple(spans)
+        if names := [p["label"] for p in parts if "label" in p and "start_offset" not in p]:
+            answers["label"], source.hints["label"] = labels(names), Hint.CHOICES
+        if notes := [as_text(p["text"]) for p in parts if "text" in p and "label" not in p]:
+            answers["response"], source.hints["response"] = "\n".join(notes), Hint.NOTE
+        yield Record(row.line, item, person, answers, moment(parts[-1].get("created_at")))

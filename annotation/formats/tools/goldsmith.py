@@ -1,0 +1,66 @@
+"""Goldsmith's own export of annotations. It names items and holds no texts."""
+
+from collections.abc import Iterator
+
+from annotation.formats.delimited import unguard
+from annotation.formats.table import Row, Table
+from annotation.formats.tools import fields
+from annotation.formats.tools.record import (
+    Hint,
+    History,
+    Reading,
+    Record,
+    Source,
+    Subject,
+    Value,
+    an_object,
+    duration,
+    each_row,
+    is_true,
+)
+from annotation.formats.tools.times import moment
+from annotation.formats.values import as_text, nested
+
+TITLE = "Goldsmith"
+
+
+def recognises(table: Table) -> bool:
+    if not {"item", "annotator", "answers"} <= set(table.columns):
+        return False
+    return any(isinstance(nested(row.cells.get("answers")), dict) for row in table.peek(20))
+
+
+def read(table: Table, name: str, reading: Reading) -> Source:
+    source = Source.of(TITLE, table)
+
+    def annotation(row: Row) -> Iterator[Record]:
+        def cell(column: str) -> str:
+            text = as_text(row.cells.get(column))
+            return unguard(text) if table.format == "csv" else text
+
+        def count(column: str) -> int:
+            return int(cell(column)) if cell(column).isdecimal() and len(cell(column)) < 19 else 1
+
+        answers: dict[str, Value] = {}
+        for question, given in an_object(nested(row.cells.get("answers")), "answers").items():
+            if isinstance(given, str):
+                answers[question], source.hints[question] = given, Hint.LABELS
+            elif (value := fields.value_of(given, "", source)) is not None:
+                answers[question] = value
+                if type(given) in (int, float):
+                    source.hints[question] = Hint.NUMBER
+        history = History(
+            count("round"),
+            cell("standing") or "counted",
+            cell("left_out"),
+            cell("picked") or "random",
+            is_true(cell("assisted")),
+            count("revision"),
+            moment(cell("updated_at")),
+        )
+        item = Subject(cell("item").strip(), cell("text"))
+        time, seconds = moment(cell("created_at")), duration(cell("seconds"))
+        yield Record(row.line, item, cell("annotator").strip(), answers, time, seconds, history)
+
+    source.records = each_row(table.rows, annotation)
+    return source

@@ -1,0 +1,154 @@
+"""Label Studio: its full JSON, and the flat rows of its CSV, TSV and JSON-MIN."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annotation.formats.table import BadRow, Row, Table, bad_row, quoted
+from annotation.formats.tools import fields, offsets
+from annotation.formats.tools.record import (
+    Hint,
+    Mark,
+    Reading,
+    Record,
+    Source,
+    Value,
+    an_object,
+    duration,
+    each_row,
+    is_true,
+    labels,
+    objects,
+    raw,
+)
+from annotation.formats.tools.times import moment
+from annotation.formats.values import CellError, as_text, is_blank, nested
+
+TITLE = "Label Studio"
+SKIPS = "skipped by their annotator"
+_LISTS = ("annotations", "completions")  # the second before version 1.0
+_FLAT = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+
+
+def recognises(table: Table) -> bool:
+    columns = set(table.columns)
+    if "data" in columns and columns & set(_LISTS):
+        return any(isinstance(row.cells.get("data"), dict) for row in table.peek(20))
+    return {"annotation_id", "annotator"} <= columns and bool(columns & {"lead_time", "updated_at"})
+
+
+def read(table: Table, name: str, reading: Reading) -> Source:
+    source = Source.of(TITLE, table, omits_empty=True)
+    reader = _flat if "annotation_id" in table.columns else _tasks
+    source.records = reader(table, source, name, reading)
+    return source
+
+
+def _tasks(table: Table, source: Source, name: str, reading: Reading) -> Iterator[Record | BadRow]:
+    head = [row for row in table.peek(fields.SAMPLE_ROWS) if type(row.cells.get("data")) is dict]
+    chosen = fields.choose(source, reading, [(row.line, row.cells["data"]) for row in head])
+
+    def task(row: Row) -> Iterator[Record | BadRow]:
+        data = an_object(row.cells.get("data"), "data")
+        item = chosen.subject(row.cells.get("id", row.line), data)
+        yield Record(row.line, item, "", {})
+        if row.cells.get("predictions"):
+            source.note("Predictions were left out, as they are no person's answers.")
+        for done in objects(row.cells.get(_LISTS[0]) or row.cells.get(_LISTS[1]), _LISTS[0]):
+            if is_true(done.get("was_cancelled")) or is_true(done.get("skipped")):
+                source.left_out[SKIPS] += 1
+                continue
+            person = _person(done.get("completed_by")) or source.someone(name, reading)
+            answers: dict[str, Value] = {}
+            try:
+                for result in objects(done.get("result"), "result"):
+                    control = as_text(result.get("from_name") or result.get("type"))
+                    value = an_object(result.get("value"), "value")
+                    _add(answers, control, value, item.text, source)
+            except CellError as error:
+                yield bad_row(row.line, f"Task {quoted(item.id)}: {error}", raw(done))
+                continue
+            time, seconds = moment(done.get("created_at")), duration(done.get("lead_time"))
+            yield Record(row.line, item, person, answers, time, seconds)
+
+    return each_row(table.rows, task)
+
+
+def _person(given: Any) -> str:
+    given = nested(given)
+    if isinstance(given, dict):
+        given = given.get("email") or given.get("username") or given.get("id")
+    return as_text(given).strip()
+
+
+def _add(
+    answers: dict[str, Value], control: str, value: dict[str, Any], text: str, source: Source
+) -> None:
+    in_region = "start" in value or "x" in value
+    if in_region and "labels" in value and type(value.get("start")) is int:
+        before = answers.get(control, ())
+        marks = [part for part in before if isinstance(part, Mark)]
+        for label in value["labels"] if isinstance(value["labels"], list) else [value["labels"]]:
+            span = offsets.mark(value["start"], value.get("end"), label, value.get("text"))
+            marks.append(offsets.place(span, text, source))
+        answers[control] = tuple(marks)
+    elif in_region or not (found := _whole(value)):
+        source.note(
+            f"{quoted(control)} was left out. It is about regions, relations or markup, and "
+            "Goldsmith has no such kind of question."
+        )
+    else:
+        answers[control], source.hints[control] = found
+
+
+def _whole(value: dict[str, Any]) -> tuple[Value, Hint] | None:
+    """An answer about the whole text."""
+    if "choices" in value:
+        return labels(value["choices"]), Hint.CHOICES
+    if isinstance(paths := value.get("taxonomy"), list):
+        named = [" > ".join(map(as_text, p)) if isinstance(p, list) else p for p in paths]
+        return labels(named), Hint.CHOICES
+    if "selected" in value:
+        return as_text(value["selected"]), Hint.CHOICES
+    for key in ("rating", "number"):
+        if key in value:
+            return as_text(value[key]), Hint.NUMBER
+    for key in ("text", "datetime"):
+        if key in value:
+            parts = value[key] if isinstance(value[key], list) else [value[key]]
+            return "\n".join(map(as_text, parts)), Hint.NOTE
+    return None
+
+
+def _flat(table: Table, source: Source, name: str, reading: Reading) -> Iterator[Record | BadRow]:
+    """Here the task's data and the answers stand side by side, and nothing says which is which."""
+
+    def rest(row: Row) -> dict[str, Any]:
+        return {key: cell for key, cell in row.cells.items() if key not in _FLAT}
+
+    head = table.peek(fields.SAMPLE_ROWS)
+    chosen = fields.choose(source, reading, [(r.cells.get("id", r.line), rest(r)) for r in head])
+
+    def annotation(row: Row) -> Iterator[Record]:
+        cells, data = row.cells, rest(row)
+        own = {key: data.pop(key, None) for key in (chosen.text, chosen.id)}
+        item = chosen.subject(cells.get("id", row.line), own)
+        if is_blank(cells.get("annotation_id")):
+            yield Record(row.line, item, "", {})
+            return
+        answers: dict[str, Value] = {}
+        for column, cell in data.items():
+            value = nested(cell)
+            parts = value if isinstance(value, list) else [value]
+            if parts and all(isinstance(part, dict) for part in parts):
+                for part in parts:
+                    _add(answers, column, part, item.text, source)
+                if source.hints.get(column) is Hint.LOOSE:
+                    del source.hints[column]
+            elif not is_blank(value):
+                source.hints.setdefault(column, Hint.LOOSE)
+                answers[column] = labels(value)
+        person = _person(cells.get("annotator")) or source.someone(name, reading)
+        time, seconds = moment(cells.get("created_at")), duration(cells.get("lead_time"))
+        yield Record(row.line, item, person, answers, time, seconds)
+
+    return each_row(table.rows, annotation)

@@ -1,0 +1,105 @@
+"""Amazon Mechanical Turk: the CSV of a batch's results, from plain forms or Crowd Elements."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from annotation.formats.table import BadRow, Row, Table
+from annotation.formats.tools import fields, offsets
+from annotation.formats.tools.record import (
+    Hint,
+    Reading,
+    Record,
+    Source,
+    Value,
+    duration,
+    each_row,
+    labels,
+    objects,
+)
+from annotation.formats.tools.times import moment
+from annotation.formats.values import as_text, is_blank, nested
+
+TITLE = "MTurk"
+REJECTED = "in rejected assignments"
+_MACHINERY = re.compile(r"(?i:^submit|useragent|assignmentid|workerid|hitid)|Time$|(^|_)time$")
+_TICKS = {"true": True, "false": False}
+
+
+def recognises(table: Table) -> bool:
+    return "WorkerId" in table.columns and any(c.startswith("Answer.") for c in table.columns)
+
+
+def read(table: Table, name: str, reading: Reading) -> Source:
+    source = Source.of(TITLE, table, omits_empty=True)
+    head = table.peek(fields.SAMPLE_ROWS)
+    chosen = fields.choose(source, reading, [(_hit(row), _part(row, "Input.")) for row in head])
+
+    def assignment(row: Row) -> Iterator[Record]:
+        cells = row.cells
+        item = chosen.subject(_hit(row), _part(row, "Input."))
+        status = as_text(cells.get("AssignmentStatus")).strip().casefold()
+        if status == "rejected" or (status != "approved" and not is_blank(cells.get("Reject"))):
+            source.left_out[REJECTED] += 1
+            yield Record(row.line, item, "", {})
+            return
+        answers = _answers(_form(row), item.text, source)
+        time, seconds = moment(cells.get("SubmitTime")), duration(cells.get("WorkTimeInSeconds"))
+        person = as_text(cells["WorkerId"]).strip() or source.someone(name, reading)
+        yield Record(row.line, item, person, answers, time, seconds)
+
+    def records() -> Iterator[Record | BadRow]:
+        yield from each_row(table.rows, assignment)
+        # Short rows are no fault here: MTurk leaves off the empty "Approve" and "Reject".
+        source.notes[:] = [note for note in source.notes if "fewer cells" not in note]
+
+    source.records = records()
+    return source
+
+
+def _hit(row: Row) -> str:
+    return as_text(row.cells.get("HITId"))
+
+
+def _part(row: Row, prefix: str) -> dict[str, Any]:
+    return {k.removeprefix(prefix): v for k, v in row.cells.items() if k.startswith(prefix)}
+
+
+def _form(row: Row) -> dict[str, Any]:
+    """Crowd Elements give one cell of JSON, or the same spread over columns with dotted names."""
+    form = _part(row, "Answer.")
+    for part in objects(nested(form.pop("taskAnswers", None)), "Answer.taskAnswers"):
+        for name, value in part.items():
+            inner = value if isinstance(value, dict) else {"": value}
+            form |= {f"{name}.{key}" if key else name: cell for key, cell in inner.items()}
+    return form
+
+
+def _answers(form: dict[str, Any], text: str, source: Source) -> dict[str, Value]:
+    answers: dict[str, Value] = {}
+    boxes: dict[str, dict[str, bool]] = defaultdict(dict)
+    for name, cell in form.items():
+        group, _, last = name.partition(".")
+        if is_blank(cell) or cell == "{}":  # the second is how MTurk writes an empty field
+            continue
+        if last == "entities":
+            spans = (
+                offsets.mark(each.get("startOffset"), each.get("endOffset"), each.get("label"))
+                for each in objects(nested(cell), name)
+            )
+            answers[group] = tuple(offsets.place(s, text, source, utf16=True) for s in spans)
+        elif last in ("label", "labels"):
+            answers[group], source.hints[group] = labels(nested(cell)), Hint.CHOICES
+        elif last and (tick := _TICKS.get(as_text(cell).casefold())) is not None:
+            boxes[group][last] = tick
+        elif (value := fields.value_of(cell, text, source)) is not None:
+            answers[name] = value
+            if _MACHINERY.search(name):
+                source.hints[name] = Hint.MACHINERY
+    for group, ticks in boxes.items():
+        if len(ticks) == 1:  # a lone checkbox
+            answers[group] = as_text(any(ticks.values()))
+        else:
+            answers[group] = labels([label for label, ticked in ticks.items() if ticked])
+    return answers

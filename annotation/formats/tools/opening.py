@@ -1,0 +1,64 @@
+"""Tell which tool wrote a file, and hand it to that tool's reader."""
+
+import re
+from typing import Any, BinaryIO
+
+from annotation.formats.columns import candidates, name_key
+from annotation.formats.reading import open_table
+from annotation.formats.table import Table
+from annotation.formats.tools import (
+    crowdflower,
+    doccano,
+    goldsmith,
+    label_studio,
+    mturk,
+    plain,
+    prodigy,
+)
+from annotation.formats.tools.record import Reading, Source
+
+_TOOLS = (goldsmith, label_studio, prodigy, mturk, crowdflower)
+_NUMBERED_PERSON = re.compile(r"(annotator|rater|coder|judge|worker|labell?er|ann)(\d+|[a-z])")
+
+
+def open_source(file: BinaryIO, name: str, reading: Reading, **options: Any) -> Source:
+    """Open a seekable file, which must stay open while the records are read.
+
+    The options are those of `open_table`.
+    """
+    found = open_export(file, name, reading, **options)
+    return found if isinstance(found, Source) else plain.read(found, name, reading)
+
+
+def open_export(file: BinaryIO, name: str, reading: Reading, **options: Any) -> Source | Table:
+    """The file as a table, if no known tool wrote it."""
+    packed, encoding = doccano.members(file), options.get("encoding")
+    if len(packed) > 1:
+        return doccano.read_zip(file, reading, encoding)
+    if packed:  # CrowdFlower zips its reports, and doccano may have had one user
+        table, name = doccano.unpack(file, packed[0], encoding), packed[0].filename
+    else:
+        table = open_table(file, name, **options)
+    for tool in _TOOLS:
+        if tool.recognises(table):
+            return tool.read(table, name, reading)
+    people = [column for column in candidates(table.columns, "annotator") if column != "user"]
+    if not (people or reading.annotator or reading.annotators) and doccano.recognises(table):
+        return doccano.read(table, name, reading)
+    return table
+
+
+def holds_judgments(file: BinaryIO, name: str) -> bool:
+    """Whether that is likelier than texts or gold. Raises `FormatError`."""
+    found = open_export(file, name, Reading())
+    if isinstance(found, Source):
+        # Texts with a list of labels may be anyone's gold.
+        return found.tool != doccano.TITLE or found.certain
+    columns = found.columns
+    if sum(bool(_NUMBERED_PERSON.fullmatch(name_key(column))) for column in columns) > 1:
+        return True
+    people = candidates(columns, "annotator")
+    # Texts often come with the "user" who wrote them.
+    if any(not name_key(column).startswith("user") for column in people):
+        return True
+    return bool(people) and not candidates(columns, "text") and len(columns) > 2

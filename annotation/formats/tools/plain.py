@@ -1,0 +1,171 @@
+"""A table of no known tool: a row for each judgment, or a column for each annotator."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from annotation.formats.columns import NAMES, candidates, find_column, name_key
+from annotation.formats.judgments import HOW_TO_NAME, wide_layout
+from annotation.formats.table import BadRow, FormatError, Row, Table, listed, quoted
+from annotation.formats.tools import fields, offsets
+from annotation.formats.tools.record import (
+    Hint,
+    Reading,
+    Record,
+    Source,
+    Subject,
+    Value,
+    duration,
+    each_row,
+)
+from annotation.formats.tools.times import moment
+from annotation.formats.values import CellError, as_text, is_blank
+
+LONG, WIDE = "a table with a row for each judgment", "a table with a column for each annotator"
+_ROLES = {
+    "time": "time timestamp createdat created date datetime submittedat answeredat",
+    "seconds": "seconds duration leadtime timespent secs",
+    "start": "start startoffset begin spanstart",
+    "end": "end endoffset stop spanend",
+    "quote": "quote span spantext mention surface",
+}
+_NOTES = re.compile(r"comments?|notes?|remarks?|feedback|rationale|reason|explanation")
+_NUMBERS = re.compile(r"(rating|score|stars|likert|scale)s?$")
+
+
+def read(table: Table, name: str, reading: Reading) -> Source:
+    named = reading.annotator or candidates(table.columns, "annotator")
+    is_long = not reading.annotators and (named or reading.person)
+    source = Source.of(LONG if is_long else WIDE, table, columns=table.columns)
+    source.records = (
+        _long(table, source, name, reading) if is_long else _wide(table, source, reading)
+    )
+    return source
+
+
+def _pick(free: list[str], role: str, given: str) -> str:
+    """Take the column with this role out of `free`."""
+    found = [find_column(free, given)] if given else candidates(free, role)
+    # Beside a column such as "task", a bare "id" numbers the judgments.
+    found = [column for column in found if name_key(column) != "id"] or found
+    if len(found) > 1:
+        raise FormatError(f"The {role} could be in any of {listed(found)}. Choose one.")
+    if found:
+        free.remove(found[0])
+    return found[0] if found else ""
+
+
+def _long(table: Table, source: Source, name: str, reading: Reading) -> Iterator[Record | BadRow]:
+    free, head = list(table.columns), table.peek(fields.SAMPLE_ROWS)
+    who, item = _pick(free, "annotator", reading.annotator), _pick(free, "item", reading.item)
+    # "comment" is a usual name for a text, and also for what an annotator says about one.
+    texts = [c for c in free if not item or _is_steady(head, item, c)]
+    text = find_column(free, reading.text) if reading.text else next(iter(_texts(texts)), "")
+    source.text, free = text, [column for column in free if column != text]
+    if not item and not text:
+        if len(free) != 2 or len(named := candidates(free, "label")) != 1:
+            raise FormatError(
+                f"It is not clear which column holds the item: {listed(table.columns)}. "
+                f"{HOW_TO_NAME}"
+            )
+        item = free.pop(1 - free.index(named[0]))
+        source.note(f"The column {quoted(item)} was taken as the item.")
+    role = {
+        role: next((column for column in free if name_key(column) in names.split()), "")
+        for role, names in _ROLES.items()
+    }
+    if not (role["start"] and role["end"] and _holds_offsets(head, role["end"])):
+        role |= {"start": "", "end": "", "quote": ""}
+    free = [column for column in free if column not in role.values()]
+    labelled = [column for column in free if name_key(column) in NAMES["label"]]
+    spanned = next(iter(candidates(free, "label") or free), "") if role["start"] else ""
+    if role["start"] and not role["quote"] and "text" in free:
+        role["quote"] = free.pop(free.index("text"))
+    # With one column of answers, a column "question" may say what each row answers.
+    asked = next((c for c in free if name_key(c) == "question" and len(labelled) == 1), "")
+    if asked and _is_steady(head, item or text, asked):
+        asked = ""
+    source.in_parts, source.span_a_row = bool(asked or role["start"]), bool(role["start"])
+    free = [column for column in free if column not in (asked, spanned)]
+    for column in free:
+        if _NUMBERS.search(name_key(column)):
+            source.hints[column] = Hint.NUMBER
+        elif _NOTES.fullmatch(name_key(column)):
+            source.hints[column] = Hint.NOTE
+        elif column not in labelled and (len(free) > 1 or spanned):
+            source.hints[column] = Hint.LOOSE
+
+    def judgment(row: Row) -> Iterator[Record]:
+        cells = row.cells
+        subject = Subject(as_text(cells.get(item)).strip(), as_text(cells.get(text)))
+        answers: dict[str, Value] = {}
+        for column in free:
+            if (value := fields.value_of(cells.get(column), subject.text, source)) is not None:
+                answers[column] = value
+        if role["start"]:
+            answers[spanned or "spans"] = _span(cells, role, spanned, subject.text, source)
+        if asked and labelled[0] in answers:
+            answers[as_text(cells.get(asked)).strip() or labelled[0]] = answers.pop(labelled[0])
+        person = as_text(cells.get(who)).strip() if who else source.someone(name, reading)
+        if answers and not person:
+            raise CellError("The row has a label but no annotator. Fill it in or remove the row.")
+        time = moment(cells.get(role["time"])) if role["time"] else None
+        seconds = duration(cells.get(role["seconds"])) if role["seconds"] else None
+        yield Record(row.line, subject, person, answers, time, seconds)
+
+    return each_row(table.rows, judgment)
+
+
+def _texts(columns: list[str]) -> list[str]:
+    return sorted(candidates(columns, "text"), key=lambda column: name_key(column) == "comment")
+
+
+def _is_steady(rows: Iterable[Row], item: str, column: str) -> bool:
+    """Whether nearly every item has one value in this column, and some have any."""
+    pairs = {(as_text(row.cells.get(item)), as_text(row.cells.get(column))) for row in rows}
+    items, filled = {name for name, _ in pairs}, [pair for pair in pairs if pair[1]]
+    return (
+        0.5 * len(items)
+        < len(filled)
+        <= 1.1 * len({name for name, _ in filled}) + (name_key(column) == "text" and len(items) > 1)
+    )
+
+
+def _holds_offsets(rows: Iterable[Row], column: str) -> bool:
+    cells = [as_text(row.cells.get(column)).strip().removesuffix(".0") for row in rows]
+    return any(cell.isdecimal() and len(cell) < 8 for cell in cells)
+
+
+def _span(
+    cells: dict[str, Any], role: dict[str, str], label: str, text: str, source: Source
+) -> Value:
+    """A row with no offsets says that this person found nothing to mark."""
+    start, end = cells.get(role["start"]), cells.get(role["end"])
+    if is_blank(start) and is_blank(end):
+        return ()
+    span = offsets.mark(start, end, cells.get(label) if label else "span", cells.get(role["quote"]))
+    return (offsets.place(span, text, source) if text else span,)
+
+
+def _wide(table: Table, source: Source, reading: Reading) -> Iterator[Record | BadRow]:
+    everything = list(table.rows)
+    rows = [row for row in everything if isinstance(row, Row)]
+    given = find_column(table.columns, reading.item) if reading.item else None
+    text = find_column(table.columns, reading.text) if reading.text else ""
+    source.text = text = text or next(iter(_texts(table.columns)), "")
+    people = [find_column(table.columns, name) for name in reading.annotators]
+    item, people = wide_layout(table, rows, given, people, source.notes, but=text)
+    rest = [column for column in table.columns if column not in (item, text, *people)]
+    numbers = {row.line: str(number) for number, row in enumerate(rows, 1)}
+
+    def judgments(row: Row) -> Iterator[Record]:
+        cells = row.cells
+        name = "" if item == text else as_text(cells.get(item)) if item else numbers[row.line]
+        about = {column: cells[column] for column in rest if not is_blank(cells.get(column))}
+        subject = Subject(name.strip(), as_text(cells.get(text)), metadata=about or None)
+        yield Record(row.line, subject, "", {})
+        for person in people:
+            if (value := fields.value_of(cells.get(person), subject.text, source)) is not None:
+                yield Record(row.line, subject, person, {"label": value})
+
+    return each_row([*rows, *(row for row in everything if isinstance(row, BadRow))], judgments)

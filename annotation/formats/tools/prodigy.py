@@ -1,0 +1,132 @@
+"""Prodigy: the JSON lines of `db-out`. What a line means depends on the view that showed it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annotation.formats.table import Row, Table
+from annotation.formats.tools import offsets
+from annotation.formats.tools.record import (
+    Hint,
+    Mark,
+    Reading,
+    Record,
+    Source,
+    Subject,
+    Value,
+    each_row,
+    labels,
+    objects,
+)
+from annotation.formats.tools.times import moment
+from annotation.formats.values import CellError, as_text, is_blank
+
+TITLE = "Prodigy"
+IGNORED = "ignored by their annotator"
+REJECTED = "rejected, which says that the spans or options on screen were not right"
+REVIEWS = "decisions of a reviewer, who saw the others' answers"
+_MANUAL = ("ner_manual", "spans_manual", "pos_manual", "relations")
+
+
+def recognises(table: Table) -> bool:
+    columns = set(table.columns)
+    return "answer" in columns and bool(columns & {"_input_hash", "_task_hash", "_session_id"})
+
+
+def read(table: Table, name: str, reading: Reading) -> Source:
+    source = Source.of(TITLE, table, numbered=True, in_parts=True)
+    targets: dict[str, tuple[int, int]] = {}
+
+    def version(line: int, task: dict[str, Any], people: list[str]) -> Iterator[Record]:
+        text = as_text(task.get(reading.text or "text") or task.get("html"))
+        verdict = as_text(task.get("answer"))
+        if verdict not in ("accept", "reject", "ignore", ""):
+            raise CellError("“answer” is none of accept, reject and ignore.")
+        spans = [_span(each, task, text, source) for each in objects(task.get("spans"), "spans")]
+        number, target = as_text(task.get("_input_hash")), None
+        drawn = _is_drawn(task)
+        if len(spans) == 1 and not drawn:
+            # The question is about these words, and the same text may come with others.
+            target = spans[0].start, spans[0].end
+            if targets.setdefault(number or text, target) != target and number:
+                number = f"{number}:{target[0]}-{target[1]}"
+        meta = task["meta"] if isinstance(task.get("meta"), dict) else None
+        item = Subject(number, text, metadata=meta or None, target=target)
+        answers = _answers(task, verdict, spans, drawn, source)
+        if verdict in ("accept", "reject") and answers:
+            time = moment(task.get("_timestamp"))
+            for person in people or [source.someone(name, reading)]:
+                yield Record(line, item, person, answers, time)
+        else:
+            source.left_out[REJECTED if verdict == "reject" else IGNORED] += 1
+            yield Record(line, item, "", {})
+
+    def example(row: Row) -> Iterator[Record]:
+        task = row.cells
+        if versions := objects(task.get("versions"), "versions"):
+            source.left_out[REVIEWS] += 1
+            for each in versions:
+                sessions = each.get("sessions")
+                people = list(map(as_text, sessions)) if isinstance(sessions, list) else []
+                yield from version(row.line, each, people)
+        else:
+            person = as_text(task.get("_annotator_id") or task.get("_session_id"))
+            yield from version(row.line, task, [person] if person else [])
+
+    source.records = each_row(table.rows, example)
+    return source
+
+
+def _is_drawn(task: dict[str, Any]) -> bool:
+    """Whether the person made the spans, and was not merely shown them."""
+    view = task.get("_view_id")
+    if view in _MANUAL:
+        return True
+    if view == "blocks":
+        return "tokens" in task
+    return not view and "tokens" in task and "options" not in task and "label" not in task
+
+
+def _span(span: dict[str, Any], task: dict[str, Any], text: str, source: Source) -> Mark:
+    start, end = span.get("start"), span.get("end")
+    if start is None or end is None:
+        tokens = objects(task.get("tokens"), "tokens")
+        first, last = span.get("token_start"), span.get("token_end")  # the last is inclusive
+        if type(first) is int and type(last) is int and 0 <= first <= last < len(tokens):
+            start, end = tokens[first].get("start"), tokens[last].get("end")
+    found = offsets.mark(start, end, span.get("label") or "span", span.get("text"))
+    return offsets.place(found, text, source)
+
+
+def _answers(
+    task: dict[str, Any], verdict: str, spans: list[Mark], drawn: bool, source: Source
+) -> dict[str, Value]:
+    answers: dict[str, Value] = {}
+    if task.get("relations"):
+        source.note("Relations were left out, as Goldsmith has no such kind of question.")
+    if drawn or "options" in task or "user_input" in task:
+        if verdict != "accept":
+            return {}
+        if drawn:
+            answers["spans"] = tuple(spans)
+        if "options" in task:
+            names = _option_names(task)
+            picked = task.get("accept") or []
+            picked = picked if isinstance(picked, list) else [picked]
+            answers["choice"] = labels([names.get(as_text(each), each) for each in picked])
+            source.hints["choice"] = Hint.CHOICES
+    else:
+        question = as_text(task.get("label") or (spans[0].label if len(spans) == 1 else "answer"))
+        answers[question], source.hints[question] = verdict, Hint.CHOICES
+    if not is_blank(task.get("user_input")):
+        answers["user_input"], source.hints["user_input"] = as_text(task["user_input"]), Hint.NOTE
+    return answers
+
+
+def _option_names(task: dict[str, Any]) -> dict[str, str]:
+    """An option is known by its id, unless that is a bare number."""
+    options = task["options"] if isinstance(task["options"], list) else []
+    return {
+        as_text(option["id"]): as_text(option["text"])
+        for option in options
+        if isinstance(option, dict) and isinstance(option.get("id"), int) and option.get("text")
+    }

@@ -1,0 +1,118 @@
+"""What a file's fields hold, and which of them look like answers at all."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from annotation.formats.labels import label_numbers
+from annotation.formats.table import FormatError
+from annotation.formats.tools.gathering import Gathered, key_of
+from annotation.formats.tools.record import Hint, Mark, Value
+
+LONGEST_LABEL = 200
+ABOUT_ITEM = "It is the same for everyone on an item, so it is kept as hidden metadata."
+_ENOUGH = 20  # answers, before their variety says anything
+
+
+@dataclass
+class Seen:
+    """All the values of one field."""
+
+    name: str
+    hint: Hint | None = None
+    values: Counter[Value] = field(default_factory=Counter)
+    doubt: str = ""  # why it is probably no question
+    # What the items say, where they are known:
+    on_lemmas: bool = False  # each item has a lemma
+    by_lemma: bool = False  # and no value comes with two lemmas
+    one_per_token: bool = False  # each list is as long as its item has tokens
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return [value for value in self.values if isinstance(value, str)]
+
+    @cached_property
+    def lists(self) -> list[tuple[str, ...]]:
+        return [v for v in self.values if _is_list(v)]  # type: ignore[misc]
+
+    @cached_property
+    def has_spans(self) -> bool:
+        return any(v and not isinstance(v, str) and isinstance(v[0], Mark) for v in self.values)
+
+    @cached_property
+    def has_bars(self) -> bool:
+        """Whether cells such as joy|fear are sets. A tool that has lists needs no bars."""
+        named = self.hint in (Hint.LABELS, Hint.CHOICES)
+        return not named and any("|" in cell for cell in self.cells)
+
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        """Empty unless every value is a number."""
+        try:
+            return label_numbers(self.cells) if len(self.cells) == len(self.values) else {}
+        except FormatError:
+            return {}
+
+    @cached_property
+    def is_prose(self) -> bool:
+        if self.hint in (Hint.NOTE, Hint.CHOICES) or self.lists or self.numbers:
+            return self.hint is Hint.NOTE
+        words = {part for cell in self.cells for part in cell.split("|")}
+        if any(len(word) > LONGEST_LABEL for word in words):
+            return True
+        answers = self.values.total()
+        wordy = 2 * sum(len(word.split()) > 2 for word in words) > len(words)
+        if answers < _ENOUGH:
+            return wordy and len(words) == answers
+        return len(words) > (0.3 if wordy else 0.9) * answers
+
+
+def _is_list(value: Value) -> bool:
+    return bool(value) and not isinstance(value, str) and isinstance(value[0], str)
+
+
+def survey(found: Gathered) -> list[Seen]:
+    fields: dict[str, Seen] = {}
+    for record in found.judgments:
+        for name, value in record.answers.items():
+            if name not in fields:
+                fields[name] = Seen(name, found.source.hints.get(name))
+            fields[name].values[value] += 1
+    for seen in fields.values():
+        if seen.hint is Hint.MACHINERY:
+            seen.doubt = "The form seems to have filled it in, and not the person."
+        elif seen.hint is Hint.LOOSE:
+            seen.doubt = _doubt(seen, found)
+        elif len(seen.values) == 1 < len(fields) and seen.cells and seen.hint is None:
+            seen.doubt = "It has only one value."
+    if all(seen.doubt for seen in fields.values()):
+        # Something was answered. People may simply have agreed on every item.
+        for seen in fields.values():
+            if seen.doubt == ABOUT_ITEM and len(seen.values) > 1 and not seen.is_prose:
+                seen.doubt = "" if _has_few_values(seen, found) else seen.doubt
+    return list(fields.values())
+
+
+def _doubt(seen: Seen, found: Gathered) -> str:
+    """For a column that may be an answer, or tell of the item, the person or the row."""
+    by_item, by_person = defaultdict(set), defaultdict(set)
+    for record in found.judgments:
+        value = record.answers.get(seen.name)
+        # The options on screen may be there too, shuffled for each worker.
+        words = tuple(sorted(value.split())) if isinstance(value, str) else value
+        by_item[key_of(record.item)].add(words)
+        by_person[record.annotator].add(value)
+    rows = len(found.judgments)
+    if rows == len(by_item):  # nobody shares an item, so only the values can tell
+        return "" if _has_few_values(seen, found) and len(seen.values) > 1 else ABOUT_ITEM
+    if all(len(values) == 1 for values in by_item.values()):
+        return ABOUT_ITEM
+    if rows >= 5 * len(by_person) and all(len(values) == 1 for values in by_person.values()):
+        return "Each annotator always has the same value, so it seems to describe them."
+    if len(seen.values) == rows >= _ENOUGH and not any(" " in cell for cell in seen.cells):
+        return "Every row has a value of its own, so it seems to be an id or a time."
+    return ""
+
+
+def _has_few_values(seen: Seen, found: Gathered) -> bool:
+    return not seen.is_prose and len(seen.values) <= max(len(found.items) // 2, 5)

@@ -1,0 +1,1 @@
+"""Answers that people gave in other tools, as rounds of this project."""
