@@ -13,7 +13,7 @@
  * The pressed button's name and value go along. A refusal is shown in the form,
  * which keeps what was typed.
  */
-import { call } from "./api.js";
+import { ApiError, call } from "./api.js";
 import { el } from "./dom.js";
 
 const NOTICE = "goldsmith:notice";
@@ -53,6 +53,26 @@ function asUpload(body) {
     data.append(name, nested ? JSON.stringify(value) : value);
   }
   return data;
+}
+
+/** Unlike fetch, XMLHttpRequest tells how much has been sent. */
+function upload(method, url, body, form) {
+  const words = el("span", {}, "Uploading…");
+  const bar = el("progress", { value: 0, "aria-label": "Upload" });
+  showInForm(form, el("div", { class: "notice stack tight", role: "status" }, words, bar));
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open(method, url);
+    request.responseType = "json";
+    request.setRequestHeader("X-CSRFToken", document.cookie.match(/goldsmith_csrf=(\w+)/)?.[1] ?? "");
+    request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / (total || 1));
+    request.upload.onload = () => (words.textContent = "Reading the file…");
+    request.onloadend = () => {
+      if (request.status >= 200 && request.status < 300) resolve(request.response);
+      else reject(new ApiError(request.status, request.response));
+    };
+    request.send(asUpload(body));
+  });
 }
 
 function showInForm(form, notice) {
@@ -101,9 +121,8 @@ export async function submit(event) {
   const body = readForm(form, event.submitter);
   const hasFile = Object.values(body).some((value) => value instanceof File);
   form.ariaBusy = "true";
-  if (hasFile) showInForm(form, el("p", { class: "notice", role: "status" }, "Uploading…"));
   try {
-    const reply = await call(method, url, hasFile ? asUpload(body) : body);
+    const reply = await (hasFile ? upload(method, url, body, form) : call(method, url, body));
     if (!options.reveal) {
       const fill = (_, name) => encodeURIComponent(reply[name]);
       return moveOn(options.then?.replace(/\{(\w+)\}/g, fill), options.done);

@@ -114,7 +114,7 @@ def why_not_undo(source: Import) -> str:
     # Asked so, the database looks through the labels in that range, and not through the items.
     ours = Exists(source.items.filter(pk=OuterRef("item")))
     for what, tables in said.items() if first else ():
-        if any(rows.filter(ours, item__range=(first, last)).exists() for rows in tables):
+        if any(rows.filter(ours, item__gte=first, item__lte=last).exists() for rows in tables):
             return f"Some of its items {what}."
     filled = source.filled_items.all()
     since = {"item__in": filled, "created_at__gt": source.created_at}

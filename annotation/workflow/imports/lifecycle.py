@@ -34,6 +34,11 @@ def access_import(project: Project, source: int) -> Import:
     return found
 
 
+def of_same_file(upload: Upload) -> Import | None:
+    """The latest import that took in these same bytes."""
+    return history(upload.project).filter(finished=True, upload__sha256=upload.sha256).first()
+
+
 def guess_kind(upload: Upload) -> str:
     for kind in (Import.Kind.JUDGMENTS, Import.Kind.PREDICTIONS, Import.Kind.GOLD):
         with suppress(FormatError):
@@ -66,8 +71,21 @@ def retry(actor: Annotator, source: int, **options: Any) -> Job:
         raise Conflict("Only a failed import can be tried again.")
     if earlier.upload is None and not earlier.job.arguments.get("from_items"):
         raise Conflict("The file is no longer kept. Upload it again.")
-    options = earlier.job.arguments | options
+    before = earlier.job.arguments
+    options = before | options
+    if before.get("mapping") and options["mapping"] is not before["mapping"]:
+        options["mapping"] = _amended(before["mapping"], options["mapping"])
     return start(actor, earlier.kind, earlier.upload, earlier.name, **options)
+
+
+def _amended(mapping: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """The roles that are not named stay, and a column that loses its role stays as metadata."""
+    amended = mapping | changes
+    freed = [mapping[role] for role in changes if isinstance(mapping.get(role), str)]
+    if isinstance(mapping.get("metadata"), list) and "metadata" not in changes:
+        kept = [*mapping["metadata"], *freed]
+        amended["metadata"] = [name for name in kept if name and name not in changes.values()]
+    return amended
 
 
 def run(attempt: jobs.Run) -> jobs.Result:

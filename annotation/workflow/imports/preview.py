@@ -1,6 +1,6 @@
 """The first rows of a file of texts, as an import would understand them. Nothing is written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -56,13 +56,19 @@ class Preview:
     problem: str = ""  # why the file cannot be imported as it was read
 
 
-def of_items(upload: Upload, **options: Any) -> Preview:
-    """Takes an import's options. What was understood before a `problem` is still given."""
+def of_items(
+    upload: Upload, choose: Callable[[list[str]], dict[str, Any]] | None = None, **options: Any
+) -> Preview:
+    """Takes an import's options, or for the `mapping` a way to `choose` it from the columns.
+
+    What was understood before a `problem` is still given.
+    """
     preview = Preview()
     try:
         with uploads.opened(upload, **uploads.reading_options(options)) as table:
             preview = _described(table)
-            preview.mapping = choose_mapping(table, options.get("mapping") or {})
+            given = choose(table.columns) if choose else options.get("mapping")
+            preview.mapping = choose_mapping(table, given or {})
             rows = read_items(table, preview.mapping)
             checked, preview.check = _checked(upload, rows)
             preview.rows = checked[:SHOWN]
