@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -7,7 +8,7 @@ from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.shapes import Answers, Shape, ShownItem, text
 from annotation.errors import Invalid
-from annotation.models import Item, Split
+from annotation.models import Gold, Item, Split
 from annotation.workflow import specs
 from annotation.workflow.define import items
 
@@ -34,13 +35,26 @@ class ItemOut(ShownItem):
     excluded = s.BooleanField()
     quoted = s.BooleanField()
     gold = s.DictField()
-    settled = s.DictField(help_text="By question: the gold's `method`, `departure` and `votes`.")
+    settled = s.DictField(
+        help_text="By question: the gold's `method`, `departure` and `votes`, and for imported or "
+        "rule-made gold its `source`."
+    )
     disputed = s.ListField(child=s.CharField())
     annotations = s.SerializerMethodField()
 
     @extend_schema_field(VoteOut(many=True))
     def get_annotations(self, item: Item) -> Any:
         return VoteOut(item.annotations.all(), many=True, context=self.root.context).data
+
+    @cached_property
+    def _sources(self) -> dict[int, str]:
+        return dict(self.root.context["call"].project.gold_sources.values_list("pk", "name"))
+
+    def _settled(self, gold: Gold) -> dict[str, Any]:
+        how = {name: getattr(gold, name) for name in ("method", "departure", "votes")}
+        if gold.source_id:
+            how["source"] = {"id": gold.source_id, "name": self._sources.get(gold.source_id, "")}
+        return how
 
     def to_representation(self, instance: Item) -> dict[str, Any]:
         questions = specs.questions(self.root.context["call"].project)
@@ -50,9 +64,7 @@ class ItemOut(ShownItem):
             **{name: getattr(instance, name) for name in plain},
             "gold": specs.export(questions, {g.question_id: g.value for g in instance.gold.all()}),
             "settled": {
-                specs.find(questions, g.question_id).name: {
-                    name: getattr(g, name) for name in ("method", "departure", "votes")
-                }
+                specs.find(questions, g.question_id).name: self._settled(g)
                 for g in instance.gold.all()
             },
             "disputed": [

@@ -40,6 +40,11 @@ class GoldSource(models.Model):
         return self.question_id is not None
 
     @property
+    def method(self) -> str:
+        """As a `Gold.Method`."""
+        return "rule" if self.is_rule else "imported"
+
+    @property
     def title(self) -> str:
         return f"the rule on “{self.name}”" if self.is_rule else self.name
 
@@ -49,7 +54,10 @@ class ImportedLabel(models.Model):
 
     source = models.ForeignKey(GoldSource, models.CASCADE, related_name="labels")
     item = models.ForeignKey(Item, models.CASCADE, related_name="imported_labels", db_index=False)
-    question = models.ForeignKey(Question, models.CASCADE, related_name="imported_labels")
+    # A question that the file brings is made only when the whole file has been read.
+    question = models.ForeignKey(
+        Question, models.CASCADE, related_name="imported_labels", db_constraint=False
+    )
     value = models.JSONField()
 
     class Meta:

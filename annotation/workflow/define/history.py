@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from annotation.models import Annotation, Assignment, Item, Standing
+from annotation.workflow.review import outside
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,30 @@ def of(item: Item) -> list[Happening]:
         details = [] if ruling.stands else ["no longer stands"]
         who = ruling.reviewer.name
         found.append(Happening(ruling.created_at, who, "ruled", answers, ruling.note, details))
+    found += _outside_labels(item)
     for event in item.events.select_related("actor"):
         found.append(Happening(event.created_at, event.actor.name, event.text))
     return sorted(found, key=lambda happening: happening.at)
+
+
+def _outside_labels(item: Item) -> list[Happening]:
+    """Also those that are outranked, and the rule's as it stands now."""
+    sources = item.project.gold_sources.select_related("file", "author")
+    used = set(item.gold.values_list("source", flat=True))
+    return [
+        Happening(
+            source.changed_at,
+            source.author.name,
+            f"set {source.title}, which gives" if source.is_rule else "imported as gold",
+            {question: offer.value for question, offer in offered.items()},
+            details=[
+                *([] if source.is_rule else [f"from {source.name}"]),
+                *([] if source.pk in used else ["not the gold now"]),
+            ],
+        )
+        for source in sources
+        if (offered := outside.offers([source], [item])[item.pk])
+    ]
 
 
 def _answers_given(annotation: Annotation) -> list[Happening]:

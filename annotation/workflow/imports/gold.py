@@ -1,30 +1,173 @@
-"""The importer of gold."""
+"""The importer of existing gold, which may bring its items, its question and its labels."""
+
+from dataclasses import asdict, dataclass
+
+from django.db.models import Q
 
 from annotation import jobs
-from annotation.formats.table import FormatError
-from annotation.models import Import, Upload
-from annotation.workflow.imports.contract import Staging
+from annotation.formats.table import BadRow
+from annotation.kinds import Stored, kind_of
+from annotation.models import Adjudication, Import, Item, Upload
+from annotation.models.outside import GoldSource, ImportedLabel, Prediction
+from annotation.workflow import specs
+from annotation.workflow.define import tokens
+from annotation.workflow.imports import items, uploads
+from annotation.workflow.imports.contract import STAGED, Staging
+from annotation.workflow.imports.staging import Stager, fill_texts
+from annotation.workflow.outside import drafts, layout
+from annotation.workflow.outside.reading import Answered, Reading
+from annotation.workflow.review import gold
+from annotation.workflow.transactions import insert, key_batches, locked
+
+CONTRADICTS = "An earlier row gives this item another answer. Keep one of the two."
+
+
+@dataclass
+class Tally:
+    labels: int = 0
+    known_labels: int = 0  # an earlier file, or row, gave the same
+    changed_labels: int = 0  # among `labels`: they outrank another from an earlier file
+    unanswered: int = 0  # rows with empty cells only
 
 
 def recognise(upload: Upload) -> bool:
-    return False
+    """Only by a plain name: a column such as `rating` is more often metadata than gold."""
+    questions = [question.name for question in specs.with_gold(upload.project)]
+    with uploads.opened(upload) as table:
+        return layout.has_column(table, ["label", "labels", *layout.GOLD, *questions])
 
 
 def stage(staging: Staging) -> jobs.Result:
-    raise FormatError("A file of gold cannot be imported.")
+    source, stager, tally = staging.source, Stager(staging), Tally()
+    with staging.batch(0):
+        origin = GoldSource.objects.create(
+            project=staging.project,
+            author=staging.attempt.job.actor,
+            name=source.name,
+            file=source,
+            ask_people=staging.options.get("ask_people", False),
+        )
+    with staging.table() as table:
+        reading = Reading(staging.project, table, source.name, staging.options, predictions=False)
+        reading.require_answers()
+        for batch in reading.batches(source):
+            keyed = _with_keys(stager, batch, table.progress())
+            rows = _new_labels(staging, origin, reading, keyed, tally)
+            with staging.batch(table.progress()):
+                insert(ImportedLabel, rows)
+    result = asdict(stager.findings) | asdict(tally)
+    skipping = staging.options.get("skip_bad_rows") or not staging.rejections.count
+    if skipping and not tally.labels + tally.known_labels:
+        message = "Nothing was imported: no row has a usable answer."
+        raise jobs.Failure(message, result | staging.rejections.summary())
+    return result | {
+        "questions": [draft.as_json() for draft in reading.drafts],
+        "mapping": asdict(reading.layout.mapping),
+        "notes": table.notes,
+    }
+
+
+def _with_keys(
+    stager: Stager, batch: list[Answered | BadRow], progress: float
+) -> list[tuple[Answered, list[int]]]:
+    """Stage the items that are new, or that get their text, and give each row its items' keys."""
+    good = [each for each in batch if isinstance(each, Answered)]
+    bad = [each for each in batch if isinstance(each, BadRow)]
+    bringing = [a.row for a in good if a.row.text and not (a.items and a.items[0].text)]
+    stager.findings.known += len(good) - len(bringing)
+    uids = {row.line: row.id or "" for row in stager.add([*bad, *bringing], progress)}
+    keys = stager.keys(uids.values())
+    found = [(each, [item.pk for item in each.items]) for each in good if each.items]
+    new = [(each, keys.get(uids.get(each.row.line, ""))) for each in good if not each.items]
+    return found + [(each, [key]) for each, key in new if key]
+
+
+def _new_labels(
+    staging: Staging,
+    origin: GoldSource,
+    reading: Reading,
+    keyed: list[tuple[Answered, list[int]]],
+    tally: Tally,
+) -> list[dict[str, Stored]]:
+    questions = {draft.spec.id: draft.spec for draft in reading.drafts}
+    earlier = ImportedLabel.objects.filter(
+        Q(source=origin) | Q(source__file__finished=True),
+        item__in={key for _, keys in keyed for key in keys},
+    )
+    held = {
+        (key, asked): (kind_of(questions[asked]).current(value, questions[asked]), file)
+        for key, asked, value, file in earlier.order_by("pk").values_list(
+            "item", "question", "value", "source"
+        )
+        if asked in questions
+    }
+    rows = []
+    for answered, keys in keyed:
+        tally.unanswered += not answered.values
+        given = {(key, asked): value for key in keys for asked, value in answered.values.items()}
+        differing = [held[at][1] for at in given if at in held and held[at][0] != given[at]]
+        if origin.pk in differing:
+            staging.rejections.add(answered.row.line, CONTRADICTS)
+            continue
+        tally.changed_labels += len(differing)
+        for (key, asked), value in given.items():
+            if (key, asked) in held and held[key, asked][0] == value:
+                tally.known_labels += 1
+            else:
+                tally.labels += 1
+                rows.append({"source": origin.pk, "item": key, "question": asked, "value": value})
+            held[key, asked] = value, origin.pk
+    return rows
 
 
 def commit(source: Import, result: jobs.Result) -> str:
-    return "gold"
+    actor = source.job.actor
+    for question in result["questions"]:
+        drafts.make_real(actor, question)
+        del question["known_labels"]
+    if not result["labels"]:
+        GoldSource.objects.filter(file=source).delete()
+    return f"{result['labels']:,} gold labels and {items.commit(source, result)}"
 
 
 def afterwards(attempt: jobs.Run, source: Import) -> None:
-    pass
+    project = source.project
+    fill_texts(attempt, source)  # first, as the gold may point into those texts
+    labels = ImportedLabel.objects.filter(source__file=source)
+    total, done = labels.count(), 0
+    for some in key_batches(labels, gold.OUTSIDE_BATCH):
+        with locked(project):
+            attempt.report(STAGED + (1 - STAGED) * (done := done + len(some)) / total)
+            keys = list({*ImportedLabel.objects.filter(pk__in=some).values_list("item", flat=True)})
+            if tokens.needed(project):
+                tokens.ensure(project, Item.objects.filter(pk__in=keys, tokens__isnull=True))
+            gold.settle(project, keys)
+    items.afterwards(attempt, source)
 
 
 def why_not_undo(source: Import) -> str:
-    return ""
+    on_its_items = {"item__source": source}
+    others = ImportedLabel.objects.filter(source__file__finished=True, **on_its_items)
+    if others.exclude(source__file=source).exists():
+        return "A later file gives gold for some of these items. Undo that first."
+    if Prediction.objects.filter(file__file__finished=True, **on_its_items).exists():
+        return "Some of these items have predictions. Undo those first."
+    if Adjudication.objects.filter(**on_its_items).exists():
+        return "Some of these items have been adjudicated."
+    return items.why_not_undo(source)
 
 
 def discard(attempt: jobs.Run, source: Import) -> None:
-    pass
+    labels = ImportedLabel.objects.filter(source__file=source)
+    for some in key_batches(labels, gold.OUTSIDE_BATCH):
+        with locked(source.project):
+            attempt.report(0)
+            going = ImportedLabel.objects.filter(pk__in=some)
+            keys = list({*going.values_list("item", flat=True)})
+            going.delete()
+            if source.undone:
+                gold.settle(source.project, keys)
+    with locked(source.project):
+        attempt.report(0)
+        GoldSource.objects.filter(file=source).delete()
+    items.discard(attempt, source)

@@ -174,7 +174,8 @@ def _outcomes(
             if (ruling := evidence.rulings[question.id]) is not None:
                 value = kind.current(ruling, question)
         elif (offer := evidence.offers.get(question.id)) and not (evidence.complete and values):
-            value, method, source = kind.current(offer.value, question), offer.method, offer.source
+            value, source = kind.current(offer.value, question), offer.source
+            method = Gold.Method(source.method)
         elif not evidence.complete:
             continue
         elif values:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from annotation.formats.rules import Case, case_for, value_of
 from annotation.kinds import QuestionSpec, Stored
-from annotation.models import Entry, Gold, Item
+from annotation.models import Entry, Item
 from annotation.models.outside import GoldSource, ImportedLabel
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
@@ -16,10 +16,6 @@ from annotation.workflow.annotate import leases
 class Offer:
     value: Stored
     source: GoldSource
-
-    @property
-    def method(self) -> Gold.Method:
-        return Gold.Method.RULE if self.source.is_rule else Gold.Method.IMPORTED
 
 
 Offers = dict[str, Offer]  # by question id

@@ -1,0 +1,1 @@
+"""Labels that annotators did not give: imported gold, rules on metadata, and predictions."""
