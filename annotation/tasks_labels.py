@@ -11,6 +11,11 @@ def apply_rules(job: int) -> None:
     jobs.run(job, rules.run)
 
 
+@shared_task(name="watch_rules", every_tick=True)
+def watch_rules(worker: str) -> None:
+    rules.poll()
+
+
 @shared_task(name=predictions.TASK)
 def suggest_predictions(job: int) -> None:
     jobs.run(job, predictions.suggest)

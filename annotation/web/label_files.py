@@ -10,6 +10,7 @@ from annotation.formats.reading import FORMATS
 from annotation.kinds import KINDS
 from annotation.kinds.cells import READERS
 from annotation.models import Annotator, Split
+from annotation.web.imports import ENCODING_TITLES
 from annotation.web.pages import Context, choice, project_page
 from annotation.workflow import specs
 from annotation.workflow.imports import predictions, uploads
@@ -50,7 +51,9 @@ def _preview(
     file = uploads.access_upload(actor.project, upload)
     query = {name: value.replace("\0", "") for name, value in request.GET.dict().items()}
     options = more | {"format": choice(request, "format", FORMATS)}
-    options |= {name: query.get(name, "")[:40] for name in ("encoding", "sheet")}
+    options["encoding"] = choice(request, "encoding", ENCODING_TITLES)
+    options["header"] = choice(request, "header", ("yes", "no"))
+    options["sheet"] = query.get("sheet", "")[:100]
     chosen = _columns(query)
     found = previews.of(file, options | chosen, predictions=predicting)
     if found.layout is None and chosen and found.columns:
@@ -62,6 +65,7 @@ def _preview(
         "found": found,
         "options": options,
         "formats": FORMATS.items(),
+        "encodings": ENCODING_TITLES.items(),
         "questions": specs.with_gold(actor.project),
         "predicting": predicting,
     }

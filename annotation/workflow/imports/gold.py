@@ -7,13 +7,13 @@ from django.db.models import Q
 from annotation import jobs
 from annotation.formats.table import BadRow
 from annotation.kinds import Stored, kind_of
-from annotation.models import Adjudication, Import, Item, Upload
-from annotation.models.outside import GoldSource, ImportedLabel, Prediction
+from annotation.models import Import, Item, Upload
+from annotation.models.outside import GoldSource, ImportedLabel
 from annotation.workflow import specs
 from annotation.workflow.define import tokens
-from annotation.workflow.imports import items, uploads
+from annotation.workflow.imports import filling, items, uploads
 from annotation.workflow.imports.contract import STAGED, Staging
-from annotation.workflow.imports.staging import Stager, fill_texts
+from annotation.workflow.imports.staging import Stager
 from annotation.workflow.outside import drafts, layout
 from annotation.workflow.outside.reading import Answered, Reading
 from annotation.workflow.review import gold
@@ -132,7 +132,7 @@ def commit(source: Import, result: jobs.Result) -> str:
 
 def afterwards(attempt: jobs.Run, source: Import) -> None:
     project = source.project
-    fill_texts(attempt, source)  # first, as the gold may point into those texts
+    filling.fill_texts(attempt, source)  # first, as the gold may point into those texts
     labels = ImportedLabel.objects.filter(source__file=source)
     total, done = labels.count(), 0
     for some in key_batches(labels, gold.OUTSIDE_BATCH):
@@ -146,14 +146,6 @@ def afterwards(attempt: jobs.Run, source: Import) -> None:
 
 
 def why_not_undo(source: Import) -> str:
-    on_its_items = {"item__source": source}
-    others = ImportedLabel.objects.filter(source__file__finished=True, **on_its_items)
-    if others.exclude(source__file=source).exists():
-        return "A later file gives gold for some of these items. Undo that first."
-    if Prediction.objects.filter(file__file__finished=True, **on_its_items).exists():
-        return "Some of these items have predictions. Undo those first."
-    if Adjudication.objects.filter(**on_its_items).exists():
-        return "Some of these items have been adjudicated."
     return items.why_not_undo(source)
 
 

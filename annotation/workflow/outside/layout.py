@@ -9,7 +9,7 @@ from typing import Any
 
 from annotation.formats.columns import candidates, find_column, name_key
 from annotation.formats.delimited import unguard
-from annotation.formats.items import ItemRow, read_items
+from annotation.formats.items import EMPTY_TEXT, ItemRow, read_items
 from annotation.formats.mapping import Mapping, choose_mapping
 from annotation.formats.table import BadRow, FormatError, Row, Table, listed, quoted
 from annotation.formats.values import as_text
@@ -18,6 +18,7 @@ from annotation.workflow.define.questions import RESERVED
 from annotation.workflow.imports.staging import without_text
 
 SAMPLE = 200
+NO_ID = "The id is empty. Fill it in or remove the row."
 PREDICTED = ("prediction", "predicted", "predictedlabel", "pred", "ypred", "output", "modeloutput")
 GOLD = ("gold", "goldlabel", "truth", "groundtruth", "tags", "nertags", "postags", "spans")
 CONFIDENCE = ("confidence", "probability", "prob", "proba", "conf", "score")
@@ -86,7 +87,7 @@ def rows(table: Table, mapping: Mapping) -> Iterator[ItemRow | BadRow]:
     by_id = Mapping(text=mapping.id or "", id=mapping.id, metadata=mapping.metadata)
     for row in read_items(table, by_id):
         if isinstance(row, BadRow):
-            yield replace(row, reason=row.reason.replace("The text is", "The id is"))
+            yield replace(row, reason=NO_ID) if row.reason == EMPTY_TEXT else row
         else:
             yield without_text(row.line, row.id or "")._replace(metadata=row.metadata)
 

@@ -13,10 +13,10 @@ from annotation.formats.values import as_text, is_blank
 from annotation.kinds import BadValue, Passage, Stored, cells, kind_of
 from annotation.models import Import, Item, Project
 from annotation.workflow import specs
+from annotation.workflow.imports import staging
 from annotation.workflow.outside import layout
 from annotation.workflow.outside.drafts import Draft
 from annotation.workflow.outside.matching import Matcher
-from annotation.workflow.transactions import batched
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Reading:
             )
 
     def batches(self, staged: Import | None = None) -> Iterator[list[Answered | BadRow]]:
-        for batch in batched(layout.rows(self.table, self.layout.mapping)):
+        for batch in staging.batches(layout.rows(self.table, self.layout.mapping)):
             good = [row for row in batch if isinstance(row, ItemRow)]
             matcher = Matcher(self.project, good, self.adds, staged)
             yield [row if isinstance(row, BadRow) else self._checked(row, matcher) for row in batch]

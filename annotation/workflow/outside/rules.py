@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from annotation import jobs
@@ -15,12 +15,12 @@ from annotation.errors import Conflict, Invalid, NotFound
 from annotation.formats.rules import Case, as_number, case_for, value_of
 from annotation.formats.table import listed, quoted
 from annotation.kinds import BadValue, Passage, QuestionSpec, kind_of
-from annotation.models import Annotator, Gold, Item, Job, Project
+from annotation.models import Annotator, Gold, Import, Item, Job, Project
 from annotation.models.outside import GoldSource
 from annotation.workflow import specs
 from annotation.workflow.define.questions import access_question
 from annotation.workflow.review import gold, outside
-from annotation.workflow.transactions import acting, record
+from annotation.workflow.transactions import acting, key_batches, locked, record
 
 TASK = "apply_rules"
 MOST_READ = 20_000  # items that a preview counts, since it follows the lead's typing
@@ -178,7 +178,31 @@ def remove(actor: Annotator, question: str) -> Job:
         return jobs.enqueue(actor, TASK, f"Removing {rule.title}", lane="data")
 
 
+def poll() -> None:
+    """Apply the rules wherever an import has brought items since they were last applied."""
+    ruled = GoldSource.objects.filter(question__isnull=False, removed=False)
+    for project in Project.objects.filter(pk__in=ruled.values("project")):
+        if _behind(project):  # a look without the lock, as most ticks find nothing to do
+            with locked(project):
+                if imports := _behind(project):
+                    actor, title = imports[0].job.actor, "Applying the rules to new items"
+                    jobs.enqueue(actor, TASK, title, lane="data", imports=[i.pk for i in imports])
+
+
+def _behind(project: Project) -> list[Import]:
+    """An import that is still running counts too, since the lane keeps its order."""
+    last = project.jobs.filter(task=TASK).aggregate(last=Max("pk", default=0))["last"]
+    imports = project.imports.filter(Q(finished=True) | Q(job__state__in=Job.ACTIVE), job__gt=last)
+    return list(imports.exclude(kind=Import.Kind.PREDICTIONS))
+
+
 def run(attempt: jobs.Run) -> jobs.Result:
     project = attempt.job.actor.project
-    gold.settle_by_rules(project, attempt)
+    # Items that were known by id alone get their metadata along with their text.
+    filled = Item.objects.filter(text_source__in=attempt.job.arguments.get("imports", ()))
+    for keys in key_batches(filled, gold.OUTSIDE_BATCH):
+        with locked(project):
+            attempt.report(0)
+            gold.settle(project, keys)
+    gold.settle_by_rules(attempt)
     return {"gold": Gold.objects.filter(source__project=project, method=Gold.Method.RULE).count()}

@@ -257,17 +257,17 @@ def settle_all(attempt: jobs.Run) -> jobs.Result:
     return {"items": done}
 
 
-def settle_by_rules(project: Project, attempt: jobs.Run | None = None) -> None:
+def settle_by_rules(attempt: jobs.Run) -> None:
     """Settle the items that a rule has not met yet: all after a change, and else the late ones."""
+    project = attempt.job.actor.project
     rules = project.gold_sources.filter(question__isnull=False)
     items = Item.objects.of(project).order_by("pk")
-    total, done = items.count() if attempt else 0, 0
+    total, done = items.count(), 0
     while rules.exists():
         with locked(project):
             last = rules.aggregate(last=Min("last_item", default=0))["last"]
             keys = list(items.filter(pk__gt=last).values_list("pk", flat=True)[:OUTSIDE_BATCH])
-            if attempt:
-                attempt.report((done := done + len(keys)) / max(total, 1))
+            attempt.report((done := done + len(keys)) / max(total, 1))
             if not keys:
                 rules.filter(removed=True).delete()  # their gold is gone now
                 return
@@ -275,10 +275,11 @@ def settle_by_rules(project: Project, attempt: jobs.Run | None = None) -> None:
             rules.filter(last_item__lt=keys[-1]).update(last_item=keys[-1])
 
 
-def from_outside(items: Sequence[int]) -> set[int]:
-    """Those of these item keys that have gold from a file or a rule."""
-    rows = Gold.objects.filter(item__in=items).values_list("item", "source")
-    return {key for key, source in rows if source}
+def with_offers(project: Project, items: Sequence[int]) -> set[int]:
+    """Those of these item keys for which a file or a rule has gold. A round may skip them."""
+    if not (sources := list(project.gold_sources.select_related("file"))):
+        return set()
+    return set(outside.offers(sources, Item.objects.filter(pk__in=items).only("metadata")))
 
 
 def _worked_on(project: Project) -> QuerySet[Item]:

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from sklearn.metrics import precision_recall_fscore_support
+
+from annotation.stats.proportions import wilson
+from annotation.stats.scores import mean_error, one_label, score
+
+
+def scored(pairs):
+    return score(pairs, np.random.default_rng(0))
+
+
+def of_labels(gold, predicted):
+    return scored((one_label(a), one_label(b)) for a, b in zip(gold, predicted, strict=True))
+
+
+def test_scores_equal_those_of_scikit_learn():
+    rng = np.random.default_rng(1)
+    gold, predicted = rng.choice(list("abcd"), 300), rng.choice(list("abce"), 300)
+    found = of_labels(gold, predicted)
+    for name in ("micro", "macro"):
+        wanted = precision_recall_fscore_support(gold, predicted, average=name, zero_division=0)
+        ours = [each.value for each in vars(getattr(found, name)).values()]
+        assert ours == pytest.approx(wanted[:3])
+    f1 = precision_recall_fscore_support(gold, predicted, zero_division=0)[2]
+    by_label = {each.label: each.f1.value for each in found.labels}
+    assert by_label == pytest.approx(dict(zip("abcde", f1, strict=True)))
+    assert found.accuracy == wilson((gold == predicted).sum(), 300)
+    assert found.micro.f1.low == pytest.approx(found.accuracy.low, abs=0.01)
+    assert found.micro.f1.high == pytest.approx(found.accuracy.high, abs=0.01)
+
+
+def test_a_label_that_is_never_predicted_has_no_precision_and_says_why():
+    a, b = of_labels("aaab", "aaaa").labels
+    assert (a.precision, a.recall) == (wilson(3, 4), wilson(3, 3))
+    assert (b.precision.value, b.precision.reason) == (None, "it is never predicted")
+    assert (b.recall.value, b.f1.value) == (0, 0)
+
+
+def test_intervals_resample_items_and_not_their_marks():
+    right = {(place, "N") for place in range(50)}
+    wrong = {(place, "V") for place in range(50)}
+    f1 = scored([(right, right), (right, wrong)] * 5).micro.f1
+    assert (f1.value, f1.n) == (0.5, 10)
+    assert f1.high - f1.low > 0.5
+
+
+def test_nothing_to_score_is_undefined_and_a_perfect_score_has_no_false_interval():
+    assert scored([]).accuracy.value is None
+    assert scored([(set(), set())]).micro.f1.reason.startswith("neither")
+    perfect = of_labels("abab", "abab").macro.f1
+    assert (perfect.value, perfect.low) == (1, None)
+
+
+def test_mean_error_is_of_absolute_differences():
+    found = mean_error([(1, 2), (4, 1), (3, 3), (2, 2)] * 25, np.random.default_rng(0))
+    assert (found.value, found.n) == (1, 100)
+    assert (found.low, found.high) == pytest.approx((0.76, 1.24), abs=0.03)
