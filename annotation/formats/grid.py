@@ -210,16 +210,23 @@ def _is_header(first: list[str], below: list[list[str]], known: int) -> bool:
         return True
     if any("9" in name and cells == {name} for name, cells in shapes):
         return False
-    if any(_is_like_texts(name, cells) for name, cells in columns):
+    # "Great food,pos" above other texts is one more row; "Guest opinion,Room type" is not.
+    others = [(name, cells) for name, cells in columns if not _is_like_texts(name, cells)]
+    if len(others) < len(columns) and all(_is_like_labels(*column) for column in others):
         return False
     return all(map(_could_be_name, first))
 
 
 def _is_like_texts(name: str, cells: list[str]) -> bool:
-    """Above texts, "Great food" is one more text, but "Guest comment" is their name."""
     words = name.split()
     prose = 2 * sum(" " in cell.strip() for cell in cells) > len(cells)
     return prose and len(words) > 1 and not any(map(is_known_name, words))
+
+
+def _is_like_labels(name: str, cells: list[str]) -> bool:
+    """One word, as long as those below it and in the same letter case."""
+    forms = {(len(cell), cell.islower()) for cell in cells if cell.isalpha()}
+    return name.isalpha() and (len(name), name.islower()) in forms
 
 
 def _shape(cell: str) -> str:

@@ -7,7 +7,16 @@ from typing import Any
 
 from annotation.formats import limits
 from annotation.formats.decoding import TextFile
-from annotation.formats.table import EMPTY, BadRow, FormatError, Row, Table, bad_row, quoted
+from annotation.formats.table import (
+    EMPTY,
+    BadRow,
+    FormatError,
+    Row,
+    Table,
+    bad_row,
+    quoted,
+    storable,
+)
 from annotation.formats.values import as_text, to_json
 
 _ROWS_THAT_NAME_COLUMNS = 1000
@@ -37,7 +46,8 @@ def table_of_objects(
     head = list(islice(rows, _ROWS_THAT_NAME_COLUMNS))
     if not head:
         raise FormatError(EMPTY)
-    columns = list({key: None for row in head if isinstance(row, Row) for key in row.cells})
+    keys = {key: None for row in head if isinstance(row, Row) for key in row.cells}
+    columns = [key for key in keys if storable(key) == key]  # the others spoil only their rows
     if not columns:
         bad = next((row for row in head if isinstance(row, BadRow)), None)
         raise FormatError(f"No row can be read. Line {bad.line}: {bad.reason}" if bad else EMPTY)

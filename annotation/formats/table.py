@@ -50,12 +50,12 @@ class Table:
 
 def bad_row(line: int, reason: str, raw: str) -> BadRow:
     """A `BadRow` that a database can store, even if its fault is a character that none can."""
-    return BadRow(line, _storable(reason), _storable(raw))
+    return BadRow(line, storable(reason), storable(raw))
 
 
 def quoted(value: object) -> str:
     """A value from the file, cut to fit in a message."""
-    text = _storable(str(value))
+    text = storable(str(value))
     return f"“{text}”" if len(text) <= 60 else f"“{text[:60]}…”"
 
 
@@ -65,5 +65,5 @@ def listed(values: Iterable[object], most: int = 20) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\u0000")

@@ -1,6 +1,5 @@
 """Bringing files in: the history of imports, and the preview of a file of texts."""
 
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 

@@ -82,9 +82,9 @@ def _enrol(
         votes = Annotation.objects.filter(item__in=revisits, standing=Standing.COUNTED)
         voted = Counter(votes.values_list("item", flat=True))
         prior: Counter[int] = Counter() if round.further else voted
-        items = Item.objects.filter(pk__in=keys)
+        items = Item.objects.filter(pk__in=keys).with_text()
         facts = items.values_list("pk", "split", "bridge", "excluded", "quoted", "reserved")
-        rows, draws = [], even_draws(len(keys), rng)
+        rows, draws = [], even_draws(len(facts), rng)
         for (key, split, bridge, *unservable), draw in zip(facts, draws, strict=True):
             planned = max(wanted(round, draw) - prior[key], 0)
             # Some people have answered this one already, so it needs the care of a started entry.
@@ -111,4 +111,4 @@ def _enrol(
         insert(Entry, rows)
         round.last_item = max(round.last_item, keys[-1])
         round.save(update_fields=["last_item", "last_ticket"])
-        gold.settle(project, list(revisits))
+        gold.settle(project, list(revisits | gold.with_offers(project, keys)))

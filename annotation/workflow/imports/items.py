@@ -98,8 +98,6 @@ def afterwards(attempt: jobs.Run, source: Import) -> None:
 def why_not_undo(source: Import) -> str:
     """Whatever people or other imports have said about the items stands in the way."""
     answers = Annotation.objects.all()
-    if source.kind == Import.Kind.JUDGMENTS:  # its own answers came before its job ended
-        answers = answers.filter(created_at__gt=source.job.finished_at or source.created_at)
     said: dict[str, list[QuerySet[Any]]] = {
         "have been labeled": [answers, Adjudication.objects.all()],
         "have gold from a file. Undo that import first": [

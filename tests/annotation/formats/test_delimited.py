@@ -64,6 +64,8 @@ def test_a_single_column_keeps_the_commas_in_its_texts(header):
         ("1,Great,comment\n2,Slow,post\n", ["1", "Great", "comment"]),
         ("r1,Great\nr2,Slow\n", ["r1", "Great"]),
         ("Great,pos\nSlow,neg\nTasty,pos\n", ["Great", "pos"]),
+        ("Great food,pos\nSlow service,neg\nNot again,neg\n", ["Great food", "pos"]),
+        ("Buy it now!,comment\nWe met today.,post\n", ["Buy it now!", "comment"]),
         ("Great food\nSlow service\n", ["Great food"]),
         ("Good, really\nCheap, cheerful\n", ["Good, really"]),
     ],
@@ -139,3 +141,17 @@ def test_written_text_that_starts_like_a_formula_stays_text():
         *["'=v", "'=1+1", "'+1", "'-x", "'@a", "'\t=1", "' =1"],
         *["-5", "1.5", "", '["é"]', '{"a": true}', "a=b"],
     ]
+
+
+@pytest.mark.parametrize("name", ["Guest comment", "Guest opinion"])
+def test_a_name_of_two_words_above_texts_is_a_name(name):
+    rows, _ = read(f"{name},Room type\nGreat food,single\nSlow service,double\nNo,single\n")
+    assert rows[0] == {name: "Great food", "Room type": "single"}
+
+
+def test_the_users_word_on_the_header_outranks_the_guess():
+    assert read("Superb\nSlow service\n", header=False) == (
+        [{"column 1": "Superb"}, {"column 1": "Slow service"}],
+        [],
+    )
+    assert read("2023,2024\nGood,Bad\n", header=True) == ([{"2023": "Good", "2024": "Bad"}], [])

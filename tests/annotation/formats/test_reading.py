@@ -247,3 +247,22 @@ def test_any_bytes_give_rows_or_a_format_error(data, name, format):
         assert read_judgments(open_table(io.BytesIO(data), name, format=format)).rows
     except FormatError:
         return
+
+
+def test_one_foreign_row_among_english_ones_decides_the_encoding_and_is_quoted():
+    english = "The room was quiet and the staff were kind.\n" * 50
+    data = f"{english}Спасибо большое, всё было отлично\n{english}".encode("cp1251")
+    table = open_table(io.BytesIO(data), "a.txt")
+    assert "read as cp1251, which gives “Спасибо”" in table.notes[0]
+
+
+def test_a_zip_of_too_many_files_is_refused_before_they_are_listed(monkeypatch):
+    data = zipped({f"{n}.txt": "Fine" for n in range(10)})
+    monkeypatch.setattr(limits, "MAX_ZIP_DIRECTORY_BYTES", 400)
+    with pytest.raises(FormatError, match="too many files"):
+        items(data, "a.zip")
+
+
+def test_a_column_of_numbers_is_not_taken_as_the_text_for_want_of_another():
+    with pytest.raises(FormatError, match="No column seems to hold texts"):
+        items(b"id,stars\na,5\nb,1\n", "a.csv")
