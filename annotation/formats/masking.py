@@ -18,7 +18,7 @@ _EMAIL = re.compile(
 _DIGITS = re.compile(r"\d{2}\D{0,2}\d{2}")
 # Only the ways in which people write phone numbers. Any long number would flag ids and amounts.
 _PHONE = re.compile(
-    r"""(?<![0-9A-Za-z_.,/+=$€£#-])(?:
+    r"""(?<![0-9A-Za-z_/+=$€£#-])(?<!\d[.,])(?:
         (?:\+|00(?=\d{1,3}[ -]))[1-9](?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,14}  # +44 20 …
       | (?:1[ .-])?(?:\(\d{3}\)[ ]?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}  # (202) 555-0143
       | (?:\(0[1-9]\d{0,3}\)|0[1-9]\d{0,3})(?:[ /.-]?\d){7,9}  # 020 7946 0958
@@ -44,6 +44,10 @@ def contacts(text: str) -> Iterator[Contact]:
                 yield Contact("phone", found)
 
 
+def phones(text: str) -> list[str]:
+    return [found.words for found in contacts(text) if found.kind == "phone"]
+
+
 def stretches(text: str, words: str, *, markdown: bool = False) -> list[tuple[int, int]]:
     """Where the words stand whole, in any letter case and spacing.
 
@@ -53,9 +57,10 @@ def stretches(text: str, words: str, *, markdown: bool = False) -> list[tuple[in
     parts = ("".join(escape + re.escape(letter) for letter in word) for word in words.split())
     if not (pattern := space.join(parts)):
         return []
-    if re.match(f"[{_LETTER}]", words.lstrip()):
+    whole = not any(contacts(words))  # a contact detail is one even where letters touch it
+    if whole and re.match(f"[{_LETTER}]", words.lstrip()):
         pattern = f"(?<![{_LETTER}]){pattern}"
-    if re.match(f"[{_LETTER}]", words.rstrip()[-1]):
+    if whole and re.match(f"[{_LETTER}]", words.rstrip()[-1]):
         pattern += f"(?![{_LETTER}])"
     return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
 

@@ -184,6 +184,6 @@ def test_a_team_goes_from_a_file_to_a_verified_release(new_person, pages):
     path = Path(download.value.path())
     assert verify(path)["annotations"] == 8 + 8 + 18
     with zipfile.ZipFile(path) as archive:
-        files = [archive.open(name) for name in archive.namelist() if name.startswith("data/")]
+        files = [archive.open(f"data/{split}.jsonl") for split in ("train", "validation", "test")]
         gold = {row["text"]: row["verdict"] for file in files for row in map(json.loads, file)}
     assert gold == {text: "good" if "good" in text else "bad" for text in TEXTS}

@@ -136,8 +136,11 @@ def _opening(manifest: Manifest) -> str:
         paragraphs(manifest["description"]),
         "**The texts are model-written and the annotators simulated.**" * manifest["simulated"],
         sentences(
-            f"Version {inline(manifest['version'])} has {summary}.",
-            f"It also holds the individual answers: {made}." * bool(people),
+            f"Version {inline(manifest['version'])} has {summary}."
+            if total
+            else f"The splits of version {inline(manifest['version'])} are empty: no item with "
+            "gold has a text that can be released.",
+            f"The release holds the individual answers: {made}." * bool(people),
             card_agreement.summary(manifest),
             card_process.summary(manifest),
         ),

@@ -16,7 +16,9 @@ def summary(manifest: Manifest) -> str:
         return "" if measured else "Agreement between annotators could not be measured."
     question, alpha = measured[0]
     on = f" on {inline(question['name'])}" * (len(_asked(manifest)) > 1)
-    return f"Krippendorff's alpha{on} is {with_range(alpha)}."
+    return (
+        f"Krippendorff's alpha{on} is {with_range(alpha)}, from {count(alpha.n, question['unit'])}."
+    )
 
 
 def alpha_row(question: Row) -> str:

@@ -61,6 +61,8 @@ def _counts(question: Row) -> str:
     whole = sum(map(_total, rows))
     if question.get("counted") == "items":
         whole = sum(question["gold"].values())
+    if not whole and not any(label.get("definition") for label in rows):
+        return f"Its labels are {listing(inline(row['name']) for row in rows)}." * bool(rows)
     shown = rows if len(rows) <= MOST_ROWS else sorted(rows, key=_total, reverse=True)[:MOST_ROWS]
     defined = any(label.get("definition") for label in shown)
     head = ["Label" if question["labels"] else "Gold", *["Definition"] * defined]

@@ -45,6 +45,8 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]], numbers: int = 0) 
 
 
 def share(part: int, whole: int) -> str:
+    if not whole:
+        return "–"
     if 0 < part * 1000 < whole:
         return "under 0.1%"
-    return "over 99.9%" if 0 < (whole - part) * 1000 < whole else f"{part / (whole or 1):.1%}"
+    return "over 99.9%" if 0 < (whole - part) * 1000 < whole else f"{part / whole:.1%}"

@@ -66,7 +66,11 @@ def _disputes(project: Project) -> Check:
 
 def _agreement(project: Project, question: QuestionSpec) -> Check:
     alpha = agreement.headline(project, question)
-    sentence = f"“{question.name}”: {judge(alpha, project.target).sentence}"
+    sentence = judge(alpha, project.target).sentence.replace(
+        "Agreement", f"Agreement on “{question.name}”", 1
+    )
+    if question.name not in sentence:
+        sentence = f"“{question.name}”: {sentence}"
     if alpha.value is not None and alpha.value >= project.target:
         return Check("agreement", "fine", sentence, None, question.name)
     if alpha.value is None:
@@ -115,7 +119,7 @@ def _scanned(project: Project) -> Iterator[Check]:
     else:
         yield Check("contacts", "fine", "No e-mail address or phone number is left to be seen.")
     if copies:
-        sentence = f"{count(copies, 'item')} would repeat another, and so count twice."
+        sentence = f"{count(copies, 'item')} would count twice, being the same as another."
         remedy = Remedy("See duplicates", "release-duplicates" if current else "")
         yield Check("duplicates", "warning", sentence, remedy)
     else:
@@ -147,7 +151,7 @@ def _outside(project: Project) -> Iterator[Check]:
         checked = any(each.compared for each in spot_checks.outcomes(project, source=source))
         if not checked and (n := source.gold.count()):
             sentence = f"Nobody has checked the {count(n, 'gold label')} from {source.title}."
-            yield Check("outside_gold", "warning", sentence, Remedy("Check a sample", "imports"))
+            yield Check("outside_gold", "warning", sentence, Remedy("Check a sample", "outside"))
 
 
 def _names(project: Project, details: Details) -> Iterator[Check]:

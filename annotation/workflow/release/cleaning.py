@@ -1,6 +1,6 @@
 """Redacts words and excludes items before a release, singly or all that a scan found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +43,7 @@ def explain(project: Project, sort: str, page: Sequence[Item]) -> list[Flagged]:
     if sort == "contacts":
         found = list(scans.open_contacts(project).filter(item__in=page).order_by("pk"))
         return [
-            Flagged(item, [_sighting(item, f) for f in found if f.item_id == item.pk], None)
+            Flagged(item, list(_sightings(item, [f for f in found if f.item_id == item.pk])), None)
             for item in page
         ]
     copies = scans.copies(project)
@@ -54,11 +54,18 @@ def explain(project: Project, sort: str, page: Sequence[Item]) -> list[Flagged]:
     return [Flagged(item, [], originals.get(kept.get(family_of.get(item.pk)))) for item in page]
 
 
-def _sighting(item: Item, finding: Finding) -> Sighting:
-    before, words, after = item.text.partition(finding.words)
-    before = f"…{before[-AROUND:]}" if len(before) > AROUND else before
-    after = f"{after[:AROUND]}…" if len(after) > AROUND else after
-    return Sighting(finding.kind, finding.place, before if words else "", finding.words, after)
+def _sightings(item: Item, findings: list[Finding]) -> Iterator[Sighting]:
+    """Those in the text follow each other as one excerpt. The others stand alone."""
+    inside = [f for f in findings if f.place == scans.IN_TEXT]
+    inside.sort(key=lambda finding: item.text.find(finding.words))
+    rest = item.text
+    for finding in inside:
+        before, found, after = rest.partition(finding.words)
+        before, rest = (before, after) if found else (" ", rest)
+        before = f" …{before[-AROUND:]}" if len(before) > AROUND else before
+        after = rest[:AROUND] + "…" * (len(rest) > AROUND) if finding is inside[-1] else ""
+        yield Sighting(finding.kind, finding.place, before, finding.words, after)
+    yield from (Sighting(f.kind, f.place, "", f.words, "") for f in findings if f not in inside)
 
 
 def redactions(project: Project) -> QuerySet[Redaction]:

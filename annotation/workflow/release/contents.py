@@ -1,9 +1,9 @@
 """Writes a release's tables, one batch of items at a time, and counts what goes into them."""
 
-import hashlib
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
@@ -16,53 +16,15 @@ from annotation.formats.release import layout
 from annotation.formats.release.details import Details
 from annotation.formats.release.draft import Draft
 from annotation.formats.release.layout import Row
-from annotation.kinds import QuestionSpec, kind_of
+from annotation.kinds import kind_of
 from annotation.kinds.shapes import SHAPES
-from annotation.models import Ambiguity, Dispute, Gold, Item, Standing
-from annotation.models.releases import Redaction
+from annotation.models import Item
 from annotation.workflow import specs
+from annotation.workflow.release.cases import Case, provenance, read
 from annotation.workflow.release.tally import Tally
-from annotation.workflow.review import agreement
 from annotation.workflow.transactions import key_batches, locked
 
 READ_BATCH = 300
-# Clock times could be matched with a person's working hours, so a release leaves them out.
-ANNOTATION_FIELDS = {
-    "key": "item",
-    "annotator": "annotator__pseudonym",
-    "origin": "annotator__origin",
-    "round": "round__number",
-    "left_out": "reason",
-    "stored": "answers",
-    "suggestion": "assignment__suggestion",
-    **{name: name for name in ("standing", "picked", "assisted", "revision", "seconds")},
-    "guideline_version": "guideline_version",
-}
-
-
-@dataclass
-class Case:
-    """One item, with all that a release says of it."""
-
-    item: Item
-    gold: dict[str, Gold] = field(default_factory=dict)  # by question id
-    disputed: set[str] = field(default_factory=set)
-    annotations: list[Row] = field(default_factory=list)
-    redacted: list[str] = field(default_factory=list)
-    ambiguous: bool = False
-
-    @property
-    def left_out(self) -> str:
-        """Why it is in no split, or "" if it is in one."""
-        if self.item.excluded:
-            return "ambiguous" if self.ambiguous else "excluded"
-        if not self.item.text:
-            return "without text"
-        if self.item.bridge:
-            return "bridging two splits"
-        if self.gold:
-            return ""
-        return "disputed" if self.disputed else "without gold"
 
 
 class Writer:
@@ -96,7 +58,7 @@ class Writer:
         for keys in key_batches(everything, READ_BATCH):
             with locked(self.project):
                 self.attempt.report(0.75 * (done := done + len(keys)) / total)
-                cases = self._read(keys)
+                cases = read(self.project, keys)
             if self.project.setup_stamp != stamp:
                 raise Conflict("The questions changed while the release was built. Start it again.")
             self._write(cases)
@@ -107,23 +69,6 @@ class Writer:
             for rows in self.draft.add_parquet(name, schemas[table]):
                 self.attempt.report(0.75 + 0.2 * (done := done + rows) / total)
         return schemas
-
-    def _read(self, keys: list[int]) -> list[Case]:
-        cases = {item.pk: Case(item) for item in Item.objects.filter(pk__in=keys).order_by("pk")}
-        for gold in Gold.objects.filter(item__in=keys):
-            cases[gold.item_id].gold[gold.question_id] = gold
-        for key, question in Dispute.objects.filter(item__in=keys).values_list("item", "question"):
-            cases[key].disputed.add(question)
-        for key, words in Redaction.objects.filter(item__in=keys).values_list("item", "words"):
-            cases[key].redacted.append(words)
-        for key in Ambiguity.objects.filter(item__in=keys).values_list("item", flat=True):
-            cases[key].ambiguous = True
-        annotations = agreement.with_reasons(self.project).filter(item__in=keys).order_by("pk")
-        for values in annotations.values_list(*ANNOTATION_FIELDS.values()):
-            row = dict(zip(ANNOTATION_FIELDS, values, strict=True))
-            if row["left_out"] != "excluded":
-                cases[row["key"]].annotations.append(row)
-        return list(cases.values())
 
     def _write(self, cases: list[Case]) -> None:
         tables: dict[str, list[Row]] = defaultdict(list)
@@ -141,9 +86,10 @@ class Writer:
             tables["provenance"] += (
                 {"item": row["id"], "split": split, "group": groups.get(case.item.group), **settled}
                 for question in self.asked
-                if (settled := _provenance(case, question, row))
+                if (settled := provenance(case, question, row))
             )
-            self.tally.add_item(row, split, case.gold, redacted=bool(case.redacted))
+            self.tally.add_item(row, split, case.gold)
+            self.tally.add_privacy(self._free_words(row, case), redacted=bool(case.redacted))
             self.tally.add_annotations(case.item, case.annotations)
         self.tally.end_batch()
         columns = {"annotations": self.annotations, "provenance": layout.PROVENANCE_SCHEMA}
@@ -153,14 +99,11 @@ class Writer:
             self.tally.rows[table] += len(rows)
 
     def _groups(self, cases: list[Case]) -> dict[str, str]:
-        """A group's name is often a person's, so its code is made from its first item's id."""
+        """A group's name is often a person's, so it goes by the key of its first item."""
         items = Item.objects.filter(project=self.project).exclude(group="")
         named = items.filter(group__in={case.item.group for case in cases} - {""})
-        firsts = [first for _, first in named.values_list("group").annotate(Min("pk"))]
-        return {
-            group: f"group-{hashlib.sha256(uid.encode()).hexdigest()[:16]}"
-            for group, uid in Item.objects.filter(pk__in=firsts).values_list("group", "uid")
-        }
+        firsts = named.values_list("group").annotate(Min("pk"))
+        return {group: f"group-{first}" for group, first in firsts}
 
     def _item_row(self, case: Case) -> Row:
         item, start = case.item, case.item.target_start
@@ -168,8 +111,10 @@ class Writer:
         self.context_names.update(context)
         gold = {question: row.value for question, row in case.gold.items()}
         hidden = item.metadata or {}
+        # Masked ids could clash, and one that is a short number is not what a redaction meant.
+        plain_id = item.uid.isdigit() or masking.redact(item.uid, case.redacted) == item.uid
         return {
-            "id": item.uid,
+            "id": item.uid if plain_id else f"redacted-{item.pk}",
             "text": masking.redact(item.text, case.redacted),
             "context": context,
             "target": None if start is None else {"start": start, "end": item.target_end},
@@ -186,8 +131,7 @@ class Writer:
         if not isinstance(value, str):
             value = json.dumps(value, ensure_ascii=False, sort_keys=True)
         # No scan looks at metadata, as most of it is never released.
-        phones = [found.words for found in masking.contacts(value) if found.kind == "phone"]
-        return self.team.mask(masking.redact(value, [*case.redacted, *phones]))
+        return self.team.mask(masking.redact(value, [*case.redacted, *masking.phones(value)]))
 
     def _answers(self, case: Case, annotation: Row) -> Row:
         answers = specs.export(self.questions, annotation["stored"])
@@ -198,6 +142,13 @@ class Writer:
                     lambda words: self.team.mask(masking.redact(words, case.redacted)),
                 )
         return answers
+
+    def _free_words(self, row: Row, case: Case) -> Iterator[str]:
+        """What a scan reads of an item, as it is released."""
+        yield from (row["text"], *row["context"].values(), row["id"] * ("@" in row["id"]))
+        for annotation, question in product(case.annotations, self.questions):
+            if (answer := annotation["answers"].get(question.name)) is not None:
+                yield from SHAPES[question.kind].own_words(answer)
 
     def _item_schema(self) -> pa.Schema:
         def of_texts(names: list[str]) -> pa.DataType:
@@ -212,23 +163,3 @@ class Writer:
             **{question.name: SHAPES[question.kind].type for question in self.asked},
         }
         return pa.schema([(name, types.get(name, pa.string())) for name in self.columns])
-
-
-def _provenance(case: Case, question: QuestionSpec, row: Row) -> Row | None:
-    gold = case.gold.get(question.id)
-    if gold is None and question.id not in case.disputed:
-        return None
-    votes = [
-        annotation["answers"][question.name]
-        for annotation in case.annotations
-        if annotation["standing"] == Standing.COUNTED and question.name in annotation["answers"]
-    ]
-    spread = SHAPES[question.kind].spread(votes, row)
-    return {
-        "question": question.name,
-        "method": gold.method if gold else "disputed",
-        "departure": (gold and gold.departure) or None,
-        "votes": len(votes),
-        "agreeing": votes.count(row[question.name]) if gold else None,
-        "spread": [mark._asdict() | {"votes": n} for mark, n in spread],
-    }

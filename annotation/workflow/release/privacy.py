@@ -37,7 +37,10 @@ def guidelines(project: Project, team: masking.Names) -> Iterator[tuple[int, str
     redacted = Redaction.objects.filter(item__project=project).values_list("words", flat=True)
     quoted = {words for words in redacted.iterator() if _letters(words) in letters}
     for version, text in versions:
-        yield version, team.mask(masking.redact(text, quoted, markdown=True))
+        yield (
+            version,
+            team.mask(masking.redact(text, [*quoted, *masking.phones(text)], markdown=True)),
+        )
 
 
 def _letters(text: str) -> str:

@@ -21,6 +21,7 @@ from annotation.workflow.transactions import acting, key_batches, locked
 
 TASK = "scan_items"
 SCAN_BATCH = 2000
+IN_TEXT = "the text"
 SORTS = ("contacts", "duplicates")
 
 
@@ -58,17 +59,18 @@ def is_current(project: Project) -> bool:
 
 def look(project: Project, keys: Sequence[int]) -> list[Finding]:
     """The findings on these items, not yet saved."""
-    fields = ("pk", "text", "context", "digest", "target_start", "target_end")
-    rows = list(Item.objects.filter(pk__in=keys).exclude(text="").values_list(*fields))
+    fields = ("pk", "text", "context", "digest", "target_start", "target_end", "uid")
+    rows = list(Item.objects.filter(pk__in=keys).values_list(*fields))
     # With no other condition the index alone answers this. `open_items` sees to the rest.
     twins = Item.objects.filter(project=project, digest__in={row[3] for row in rows})
     repeated = {key for key, n in twins.values_list("digest").annotate(Count("pk")) if n > 1}
     places = list(_typed(project, keys))
     found = []
-    for key, text, context, text_key, start, end in rows:
-        places += [(key, "the text", text)]
+    for key, text, context, text_key, start, end, uid in rows:
+        places += [(key, IN_TEXT, text)]
+        places += [(key, "the id", uid)] * ("@" in uid)  # any id may look like a phone number
         places += [(key, f"the context field “{name}”", value) for name, value in context or ()]
-        if text_key in repeated:
+        if text and text_key in repeated:
             # One sentence with another target, or one reply to another post, is another item.
             family = digest(repr((project.pk, text_key, start, end, context)))
             found.append(Finding(project=project, item_id=key, kind="duplicate", family=family))
@@ -91,9 +93,9 @@ def _typed_answers(project: Project) -> QuerySet[Annotation]:
 
 def _typed(project: Project, keys: Sequence[int]) -> Iterator[tuple[int, str, str]]:
     questions = specs.questions(project)
-    for key, answers in (
-        _typed_answers(project).filter(item__in=keys).values_list("item", "answers")
-    ):
+    wanted = Annotation.objects.filter(item__in=keys).values("pk")  # by key, for SQLite's planner
+    typed = _typed_answers(project).filter(pk__in=wanted)
+    for key, answers in typed.values_list("item", "answers"):
         for question in questions:
             if question.id in answers:
                 for words in SHAPES[question.kind].own_words(answers[question.id]):
@@ -102,7 +104,7 @@ def _typed(project: Project, keys: Sequence[int]) -> Iterator[tuple[int, str, st
 
 def words_of(item: Item) -> list[str]:
     """All of an item that a release can hold."""
-    values: list[Any] = [item.text, *dict(item.context or ()).values()]
+    values: list[Any] = [item.uid, item.text, *dict(item.context or ()).values()]
     values += (item.metadata or {}).values()
     return [*map(str, values), *(words for _, _, words in _typed(item.project, [item.pk]))]
 

@@ -1,7 +1,7 @@
 """Counts what goes into a release, so that its card describes exactly its files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from annotation.formats import masking
 from annotation.formats.release.layout import Row
@@ -33,10 +33,7 @@ class Tally:
         self.by_round = Counter[int]()
         self.suggested_by: set[str] = set()
 
-    def add_item(self, row: Row, split: str | None, gold: dict[str, Gold], redacted: bool) -> None:
-        self.redacted += redacted
-        texts = (row["text"], *row["context"].values())
-        self.with_contacts += any(next(masking.contacts(text), None) for text in texts)
+    def add_item(self, row: Row, split: str | None, gold: dict[str, Gold]) -> None:
         for key, settled in gold.items() if split else ():
             counts = self.questions[key]
             counts.gold[str(split)] += 1
@@ -45,6 +42,10 @@ class Tally:
                 counts.sources[settled.source_id] += 1
             for mark in counts.shape.marks(row[counts.question.name], row):
                 counts.labels[mark.label][str(split)] += 1
+
+    def add_privacy(self, texts: Iterable[str], *, redacted: bool) -> None:
+        self.redacted += redacted
+        self.with_contacts += any(any(masking.contacts(text)) for text in texts)
 
     def add_annotations(self, item: Item, annotations: list[Row]) -> None:
         for row in annotations:

@@ -13,7 +13,7 @@ from annotation.formats.masking import Names, contacts, redact
     ],
 )
 def test_contact_details_are_found_whole(words):
-    for text in (f"Use {words}.", f"({words})", f"请联系{words}谢谢"):
+    for text in (f"Use {words}.", f"({words})", f"Tel,{words}", f"请联系{words}谢谢"):
         assert [found.words for found in contacts(text)] == [words]
 
 
@@ -32,6 +32,7 @@ def test_a_redaction_keeps_length_and_spaces_and_takes_whole_words_only():
     assert (
         redact("Ann  LEE, annual 🙂 ann lee", ["Ann Lee", "ann"]) == "███  ███, annual 🙂 ███ ███"
     )
+    assert redact("тел202-555-0143", ["202-555-0143"]) == "тел" + "█" * 12
     assert redact("我是王伟啊", ["王伟"]) == "我是██啊"
 
 

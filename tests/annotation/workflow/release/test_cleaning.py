@@ -109,3 +109,16 @@ def test_texts_that_read_alike_once_redacted_are_no_leak(team, tmp_path):
     (tmp_path / "release.zip").write_bytes(make(team))
     facts = release.verify(tmp_path / "release.zip")
     assert (facts["redacted_items"], facts["rows"]["test"]) == (2, 1)
+
+
+def test_an_id_that_is_an_address_is_found_and_replaced(team):
+    team.upload([{"id": "al@example.org", "text": "Hello", "split": "train"}])
+    team.bob.label()
+    team.lead.post("scans/")
+    assert flagged(team, "contacts")["al@example.org"]["contacts"][0]["place"] == "the id"
+    page = team.lead.browser().get("/projects/reviews/contacts/").text
+    assert "Mail <mark>jo_doe@example.org</mark> or Jo Doe" in page
+    team.lead.post("findings/redact/")
+    archive = make(team)
+    assert rows(archive, "data/train.jsonl")[-1]["id"].startswith("redacted-")
+    assert b"example.org" not in b" ".join(files(archive).values())

@@ -1,0 +1,88 @@
+"""Reads all that a release says of some items, and how their gold was settled."""
+
+from dataclasses import dataclass, field
+
+from annotation.formats.release.layout import Row
+from annotation.kinds import QuestionSpec
+from annotation.kinds.shapes import SHAPES
+from annotation.models import Ambiguity, Annotation, Dispute, Gold, Item, Project, Standing
+from annotation.models.releases import Redaction
+from annotation.workflow.review import agreement
+
+# Clock times could be matched with a person's working hours, so a release leaves them out.
+ANNOTATION_FIELDS = {
+    "key": "item",
+    "annotator": "annotator__pseudonym",
+    "origin": "annotator__origin",
+    "round": "round__number",
+    "left_out": "reason",
+    "stored": "answers",
+    "suggestion": "assignment__suggestion",
+    **{name: name for name in ("standing", "picked", "assisted", "revision", "seconds")},
+    "guideline_version": "guideline_version",
+}
+
+
+@dataclass
+class Case:
+    """One item, with all that a release says of it."""
+
+    item: Item
+    gold: dict[str, Gold] = field(default_factory=dict)  # by question id
+    disputed: set[str] = field(default_factory=set)
+    annotations: list[Row] = field(default_factory=list)
+    redacted: list[str] = field(default_factory=list)
+    ambiguous: bool = False
+
+    @property
+    def left_out(self) -> str:
+        """Why it is in no split, or "" if it is in one."""
+        if self.item.excluded:
+            return "ambiguous" if self.ambiguous else "excluded"
+        if not self.item.text:
+            return "without text"
+        if self.item.bridge:
+            return "bridging two splits"
+        if self.gold:
+            return ""
+        return "disputed" if self.disputed else "without gold"
+
+
+def read(project: Project, keys: list[int]) -> list[Case]:
+    cases = {item.pk: Case(item) for item in Item.objects.filter(pk__in=keys).order_by("pk")}
+    for gold in Gold.objects.filter(item__in=keys):
+        cases[gold.item_id].gold[gold.question_id] = gold
+    for key, question in Dispute.objects.filter(item__in=keys).values_list("item", "question"):
+        cases[key].disputed.add(question)
+    for key, words in Redaction.objects.filter(item__in=keys).values_list("item", "words"):
+        cases[key].redacted.append(words)
+    for key in Ambiguity.objects.filter(item__in=keys).values_list("item", flat=True):
+        cases[key].ambiguous = True
+    # Asked by item directly, SQLite goes through all of a round's annotations for every batch.
+    wanted = Annotation.objects.filter(item__in=keys).values("pk")
+    annotations = agreement.with_reasons(project).filter(pk__in=wanted).order_by("pk")
+    for values in annotations.values_list(*ANNOTATION_FIELDS.values()):
+        row = dict(zip(ANNOTATION_FIELDS, values, strict=True))
+        if row["left_out"] != "excluded":
+            cases[row["key"]].annotations.append(row)
+    return list(cases.values())
+
+
+def provenance(case: Case, question: QuestionSpec, row: Row) -> Row | None:
+    gold = case.gold.get(question.id)
+    if gold is None and question.id not in case.disputed:
+        return None
+    votes = [
+        annotation["answers"][question.name]
+        for annotation in case.annotations
+        if annotation["standing"] == Standing.COUNTED and question.name in annotation["answers"]
+    ]
+    spread = SHAPES[question.kind].spread(votes, row)
+    return {
+        "question": question.name,
+        "method": gold.method if gold else "disputed",
+        "departure": (gold and gold.departure) or None,
+        "votes": len(votes),
+        "agreeing": votes.count(row[question.name]) if gold else None,
+        "spread": [mark._asdict() | {"votes": n} for mark, n in spread],
+    }
