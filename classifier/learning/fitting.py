@@ -11,8 +11,9 @@ from classifier.learning.large import fit_large
 from classifier.learning.ridge import Settings
 from classifier.learning.space import Blocks, Singles, Space
 
-# Scoring with the curved kernel takes time in proportion to the gold, and it gains little early on.
-CURVED_FROM = 1500
+# Scoring with the curved kernel takes time in proportion to the gold. It gains a little once there
+# is much gold, and several points from the start if there are many labels to tell apart.
+CURVED_FROM, MANY_OUTPUTS = 1500, 10
 MOST_EXACT = 12_000  # rows; their kernel takes 576 MB
 ROWS = 1000  # of a kernel at a time
 
@@ -26,7 +27,7 @@ CURVED = Settings(
     {"middle": 0.03, "upper": 0.03, "last": 0.03, "target": 0.3, "curved": 1.0}
     | {"words": 0.06, "characters": 0.03, "nearby": 0.1, "constant": 0.1},
     ridge=0.08,
-    prior=0.1,
+    prior=0.3,
 )
 NGRAMS_ALONE = Settings(
     {"words": 0.6, "characters": 0.4, "nearby": 0.6, "constant": 0.1}, ridge=0.4, prior=0.3
@@ -76,7 +77,8 @@ def _tuned(
     space: Space, gold: Features, targets: Singles, guesses: Singles, rng: np.random.Generator
 ) -> Settings:
     n = len(gold)
-    usual = NGRAMS_ALONE if not space.encoder else CURVED if n >= CURVED_FROM else STRAIGHT
+    curved = n >= CURVED_FROM or targets.shape[1] >= MANY_OUTPUTS
+    usual = NGRAMS_ALONE if not space.encoder else CURVED if curved else STRAIGHT
     # The cost is cubic, and a sample asks for much the same settings as the whole.
     rows = np.sort(rng.permutation(n)[: np.clip(n // 3, 600, 2000)])
     blocks = space.project(gold[rows])

@@ -86,6 +86,11 @@ class Head:
         linear = self.linear + factor * other.linear
         return replace(self, intercept=intercept, linear=linear, ngrams=ngrams)
 
+    def times(self, factor: float) -> "Head":
+        anchors = self.anchors and (self.anchors[0], factor * self.anchors[1])
+        ngrams = {n: NgramWeights(w.columns, factor * w.weights) for n, w in self.ngrams.items()}
+        return Head(factor * self.intercept, factor * self.linear, ngrams, anchors)
+
     def arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
         arrays: dict[str, NDArray[Any]] = {"intercept": self.intercept, "linear": self.linear}
         for name, each in self.ngrams.items():

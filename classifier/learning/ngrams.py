@@ -37,7 +37,8 @@ def _tokens(text: str) -> list[str]:
 
 
 def _pairs(words: list[str]) -> Iterator[str]:
-    return map(" ".join, pairwise(words))
+    """The first and last words also pair with the text's edges: a question starts with "who"."""
+    return map(" ".join, pairwise(["", *words, ""] if words else []))
 
 
 @lru_cache(maxsize=50_000)

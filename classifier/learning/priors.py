@@ -10,9 +10,9 @@ from classifier.learning.space import Singles, Space
 
 MEANING = VECTORS.index("last")
 FEWEST_UNLABELED = 200
-SHARE = 1.0  # of the head that the pool teaches, beside the gold's own, while gold is scarce
+SHARE = 1.5  # of the head that the pool teaches, beside the gold's own, while gold is scarce
 FADED_AT = 1000  # gold items
-POOL_RIDGE = 2.0
+POOL_RIDGE = 1.0
 BALANCE = 0.5
 
 
@@ -59,8 +59,7 @@ def self_trained(head: Head, space: Space, gold: int) -> Head:
     factor = share * _spread(scores) / _spread(taught)
     # The blend keeps the spread of the scores, on which their calibration rests.
     shrink = _spread(scores) / _spread(scores + factor * taught)
-    blend = head.plus(Head(level - level.mean(), linear), factor)
-    return blend.plus(blend, shrink - 1)
+    return head.plus(Head(level - level.mean(), linear), factor).times(shrink)
 
 
 def _centred(columns: Singles) -> Singles:

@@ -1,0 +1,40 @@
+"""How many of the auto model's top suspects are real errors.
+
+    python benchmarks/label_errors.py DATA [--cache FOLDER]
+
+Of 3,000 random TREC training labels, 300 are changed to another label at random. Exits with 1 if,
+over 3 seeds, under 85% of the 300 top suspects are among those.
+"""
+
+import sys
+
+import numpy as np
+from text_corpora import Corpus, parser
+
+from classifier.learning import auto
+from classifier.learning.space import fit_space
+from classifier.learning.suspects import find_suspects
+
+GOLD, FLIPPED, TARGET = 3000, 300, 0.85
+
+
+def main() -> None:
+    corpus = Corpus("trec", parser(__doc__).parse_args())
+    (pool, truth), labels = corpus.split("train"), len(corpus.labels)
+    shares = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        rows = rng.permutation(len(pool))[:GOLD]
+        given, flipped = truth[rows], rng.permutation(GOLD)[:FLIPPED]
+        given[flipped] = (given[flipped] + rng.integers(1, labels, FLIPPED)) % labels
+        space = fit_space(pool, rng)
+        training = auto.train(corpus.labels, corpus.descriptions, space, pool[rows], given, rng)
+        suspects = find_suspects(training.out_of_fold, given)[:FLIPPED]
+        shares.append(np.isin([each.row for each in suspects], flipped).sum() / FLIPPED)
+        print(f"seed {seed}: {shares[-1]:.1%} of the top {FLIPPED} suspects were flipped")
+    print(f"mean {np.mean(shares):.1%}, target {TARGET:.0%}")
+    sys.exit(int(np.mean(shares) < TARGET))
+
+
+if __name__ == "__main__":
+    main()
