@@ -1,0 +1,55 @@
+"""A model for every kind of question, behind one interface. Callers never branch on the kind.
+
+    learner = learner_for(question)                      # None for free text
+    descriptions = featurize(learner.describe(question), encoder)   # worth keeping between runs
+    gold = Batch(features, examples)                     # the same items, row for row
+    training = learner.train(question, space, gold, values, descriptions, rng)
+    model = training.model.recalibrated(validation, validation_values)
+
+    model.predict(batch)             a `Prediction` for each row; its value may be None
+    model.odds(batch)                the matrix for `Selector.offer`, far cheaper than `predict`
+    model.odds(batch, label_id)      the same for "rare_label"; the selector's `wanted` stays 0
+    training.out_of_fold             a `Prediction` for each gold row, made without that row
+    training.suspects                likely errors in the gold, most doubtful first
+    save(model, file); load(file)    the question's spec travels with the model
+    batch_of(examples, model)        features for new texts, by the model's own encoder
+    adapt(other, question)           any family's `Model` as a `Predictor`, for a choice question
+    still_valid(prediction, question)   for a model that is older than the codebook
+
+Values, in and out, are in the kind's stored form, with label ids. Gold may be empty, hold one
+label only, or hold merged and retired labels: those are never predicted. Items may lack vectors.
+Where `reads_examples` is False, a batch needs only features, so a pool's texts can stay unread.
+"""
+
+from classifier.learning.learners.base import (
+    NO_PREDICTION,
+    Batch,
+    Example,
+    Learner,
+    Prediction,
+    Predictor,
+    Suspect,
+    Training,
+    batch_of,
+    still_valid,
+)
+from classifier.learning.learners.choice import adapt
+from classifier.learning.learners.registry import LEARNERS, learner_for, load, save
+
+__all__ = [
+    "LEARNERS",
+    "NO_PREDICTION",
+    "Batch",
+    "Example",
+    "Learner",
+    "Prediction",
+    "Predictor",
+    "Suspect",
+    "Training",
+    "adapt",
+    "batch_of",
+    "learner_for",
+    "load",
+    "save",
+    "still_valid",
+]

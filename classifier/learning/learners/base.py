@@ -1,0 +1,211 @@
+"""The contract that every kind's learner keeps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from annotation.kinds import Passage, QuestionSpec, Stored, kind_of
+from classifier.learning.documents import Document, describe_label
+from classifier.learning.encoder import open_encoder
+from classifier.learning.features import Features, featurize
+from classifier.learning.saving import Bundle
+from classifier.learning.space import Space
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """What a model may read of an item."""
+
+    passage: Passage
+    context: tuple[str, ...] = ()
+
+    @property
+    def document(self) -> Document:
+        """What its features are made from."""
+        return Document(self.passage.text, self.context, self.passage.target)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    features: Features
+    examples: Sequence[Example] = ()  # may be left out unless the model `reads_examples`
+
+    def __post_init__(self) -> None:
+        if self.examples and len(self.examples) != len(self.features):
+            raise ValueError(f"{len(self.examples)} examples came with {len(self)} feature rows.")
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, rows: slice | ArrayLike) -> "Batch":
+        """By a slice, a list of row numbers or a mask."""
+        if not isinstance(rows, slice) and not np.size(rows):
+            rows = slice(0)
+        places = np.arange(len(self))[rows if isinstance(rows, slice) else np.asarray(rows)]
+        examples = [self.examples[place] for place in places] if self.examples else []
+        return Batch(self.features[places], examples)
+
+    @property
+    def passages(self) -> list[Passage]:
+        if len(self.examples) != len(self):
+            raise ValueError("This model reads examples, and the batch has only features.")
+        return [example.passage for example in self.examples]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Prediction:
+    value: Stored | None  # None if the model has nothing to go by
+    confidence: float  # that the whole answer is right
+    # Apart, and not a dict, since many predictions share the one tuple and the one matrix.
+    labels: tuple[str, ...] = ()
+    chances: Floats = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """By label id, the chance that the answer uses it. Empty for scales, tags and spans."""
+        return dict(zip(self.labels, self.chances.tolist(), strict=True))
+
+
+NO_PREDICTION = Prediction(None, 0.0)
+
+
+class Predictor(ABC):
+    """A trained model. It never changes: its methods give new ones."""
+
+    question: QuestionSpec  # as it stood at training
+
+    @property
+    def reads_examples(self) -> bool:
+        return False
+
+    @property
+    def encoder(self) -> str | None:
+        """The encoder whose vectors it wants in a batch's features."""
+        return None
+
+    @abstractmethod
+    def predict(self, batch: Batch) -> list[Prediction]: ...
+
+    @abstractmethod
+    def odds(self, batch: Batch, wanted: str | None = None) -> Floats:
+        """For each row, the probabilities of two or more rival answers, or rival parts of one.
+
+        With a label's id, column 0 is the chance that the answer uses that label.
+        """
+
+    @abstractmethod
+    def recalibrated(self, validation: Batch, values: Sequence[Stored]) -> "Predictor":
+        """With confidences that fit this gold, which must be randomly picked and not trained on."""
+
+    def with_encoder(self, name: str | None) -> "Predictor":
+        """With the same encoder from another place, or with None the part that needs none."""
+        return self
+
+    @abstractmethod
+    def bundle(self) -> Bundle:
+        """All but the question, which `save` adds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    row: int  # of the gold
+    likelier: Stored
+    doubt: float  # how much likelier that answer is than the gold's: above 0, up to 1
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """For each gold row, what a model that did not see it would say."""
+
+    predictions: list[Prediction]
+    doubts: Floats  # as in `Suspect`, and 0 where the model agrees with the gold
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    model: Predictor
+    hold_out: Callable[[], HeldOut]  # called on first need, as it may take further fits
+    left_out: int = 0  # gold rows that taught nothing, such as those with a retired label
+
+    @property
+    def out_of_fold(self) -> list[Prediction]:
+        return self._held_out.predictions
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        predictions, doubts = self._held_out.predictions, self._held_out.doubts
+        return [
+            Suspect(int(row), predictions[row].value, float(doubts[row]))
+            for row in np.argsort(-doubts, kind="stable")
+            if doubts[row] > 0 and predictions[row].value is not None
+        ]
+
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        return self.hold_out()
+
+
+class Learner(ABC):
+    kind: ClassVar[str]
+    reads_examples: ClassVar[bool] = False  # in training, and in the models that it makes
+
+    def describe(self, question: QuestionSpec) -> list[Document]:
+        """The texts whose features `train` takes as `descriptions`. There may be none."""
+        return [describe_label(label.name, label.definition) for label in question.offered]
+
+    @abstractmethod
+    def train(
+        self,
+        question: QuestionSpec,
+        space: Space,
+        gold: Batch,
+        values: Sequence[Stored],
+        descriptions: Features,
+        rng: np.random.Generator,
+    ) -> Training: ...
+
+    @abstractmethod
+    def restore(self, bundle: Bundle, question: QuestionSpec) -> Predictor: ...
+
+
+def batch_of(examples: Sequence[Example], model: Predictor) -> Batch:
+    """Opens the model's encoder, so it may raise `EncoderUnavailable`."""
+    encoder = open_encoder(model.encoder) if model.encoder else None
+    features = featurize([example.document for example in examples], encoder)
+    return Batch(replace(features, encoder=model.encoder), examples)
+
+
+def still_valid(prediction: Prediction, question: QuestionSpec) -> Prediction:
+    """The prediction after any merges, or none if it uses a label that is gone or retired."""
+    if prediction.value is None:
+        return prediction
+    kind = kind_of(question)
+    try:
+        used = kind.label_ids(prediction.value, question)
+    except KeyError:
+        return NO_PREDICTION
+    if any(question.label(label).retired for label in used):
+        return NO_PREDICTION
+    return replace(prediction, value=kind.current(prediction.value, question))
+
+
+def offered_ids(question: QuestionSpec) -> tuple[str, ...]:
+    return tuple(label.id for label in question.offered)
+
+
+def columns_of(question: QuestionSpec) -> dict[str, int]:
+    """For every id that an answer may hold, its label's place among the offered, or -1."""
+    places = {label: place for place, label in enumerate(offered_ids(question))}
+    return {each.id: places.get(question.label(each.id).id, -1) for each in question.all_labels}
+
+
+def either(chances: Floats) -> Floats:
+    """Chances as the odds of yes against no."""
+    return np.stack([chances, 1 - chances], axis=1)
