@@ -1,3 +1,5 @@
+import json
+
 TABLE = """
 lead       GET P/releases/<version>/ | GET P/releases/<version>/since/<since>/
 lead       GET P/contacts/ | GET P/duplicates/ | GET P/redactions/
@@ -17,7 +19,11 @@ def route_values(team, world):
 
 def page_values(lead, api, values, hostile):
     """Fills the project further for test_accessibility, and gives more path values."""
+    rows = (json.dumps({"id": f"copy {n}", "text": f"{hostile} jo@example.org"}) for n in "12")
+    lead.api.finish(lead.api.upload(f"{api}imports/", "copies.jsonl", "\n".join(rows)))
     lead.api.finish(lead.api.post(f"{api}scans/"))
-    item = lead.api.get(f"{api}items/")["results"][0]
+    item = lead.api.get(f"{api}items/?status=gold")["results"][0]
     lead.api.post(f"{api}redactions/", {"item": item["id"], "words": item["text"][:1000]})
+    details = {"source": hostile, "authors": [hostile], "license": "cc0-1.0"}
+    lead.api.finish(lead.api.post(f"{api}releases/", {"version": "2", **details})["job"])
     return {}

@@ -176,7 +176,9 @@ def _data(manifest: Manifest, schema: pa.Schema, example: Row | None) -> str:
     has_offsets = any("start" in str(field.type) or field.name == "tokens" for field in schema)
     return section(
         "## The data",
-        table(["", *SPLITS, "all"], [["Items", *(f"{n:,}" for n in (*rows.values(), total))]], 4),
+        table(
+            ["Split", *SPLITS, "all"], [["Items", *(f"{n:,}" for n in (*rows.values(), total))]], 4
+        ),
         sentences(
             "An item keeps its split in every version. Equal texts share a split, and so do the "
             "items of a group.",
@@ -243,7 +245,7 @@ def _files(manifest: Manifest) -> str:
         f"`{layout.CHECKSUMS}`": "Checksums. `goldsmith verify` checks them, and recomputes alpha.",
     }
     return section(
-        "## Files", table(["File", "Holds"], [each for each in files.items() if each[1]])
+        "## Files", table(["File", "Holds"], [(name, str(v)) for name, v in files.items() if v])
     )
 
 

@@ -92,7 +92,10 @@ def between(old: zipfile.ZipFile, new: zipfile.ZipFile) -> Iterator[Change]:
     for split in layout.SPLITS:  # an item keeps its split, so one at a time is enough
         name = layout.split_file(split)
         known = {
-            row["id"]: (hash(row["text"]), json.dumps([row.get(q.get("name")) for q, _ in pairs]))
+            row["id"]: (
+                hash(row["text"]),
+                json.dumps([row.get(q.get("name", "")) for q, _ in pairs]),
+            )
             for row in soundness.rows(old, name)
         }
         for row in soundness.rows(new, name):
