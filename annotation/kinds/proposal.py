@@ -117,15 +117,7 @@ def _kind(seen: Seen, given: Choices) -> Kind:
     if given.kind:
         return KINDS[given.kind]
     able = [KINDS[name] for name in LIKELIEST_FIRST if KINDS[name].takes(seen)]
-    enough = [
-        kind for kind in able if not kind.has_labels or kind.min_labels <= _variety(kind, seen)
-    ]
-    suited = [kind for kind in enough if kind.suits(seen)]
-    return (suited or [kind for kind in enough if kind.has_labels] or able[::-1])[0]
-
-
-def _variety(kind: Kind, seen: Seen) -> int:
-    return len({label_key(label) for label in _uses(kind, seen)})
+    return next((kind for kind in able if kind.suits(seen)), able[-1])
 
 
 def _uses(kind: Kind, seen: Seen) -> Counter[str]:
@@ -152,9 +144,9 @@ def _home(
         return None
     wanted = given.into or given.name.strip() or _plain_name(seen.name)
     for question in questions:
-        if wanted.casefold() in (question.id, question.name.casefold()):
-            if given.into or given.name or KINDS[question.kind].takes(seen):
-                return question
+        named = wanted.casefold() in (question.id, question.name.casefold())
+        if named and (given.into or given.name or KINDS[question.kind].takes(seen)):
+            return question
     if given.into:
         raise FormatError(f"The project has no question {quoted(given.into)}.")
     if given.name or given.kind or seen.doubt or not alone:
@@ -175,9 +167,11 @@ def _knows_most(question: QuestionSpec, seen: Seen) -> bool:
 
 
 def _known(question: QuestionSpec | None, label: str) -> str:
-    for spelling in (label, label_key(label)) if question else ():
+    if question is None:
+        return ""
+    for spelling in (label, label_key(label)):
         with suppress(BadValue):
-            return question.find(spelling).name  # type: ignore[union-attr]
+            return question.find(spelling).name
     return ""
 
 

@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 
@@ -41,8 +41,8 @@ class Annotation(models.Model):
     updated_at = models.DateTimeField()
     staged = models.BooleanField(default=False, db_default=False)
 
-    objects: ClassVar[Unstaged["Annotation"]] = Unstaged()
-    with_staged: ClassVar[models.Manager["Annotation"]] = models.Manager()
+    objects: ClassVar[Unstaged[Self]] = Unstaged()
+    with_staged: ClassVar[models.Manager[Self]] = models.Manager()
 
     class Meta:
         constraints = [

@@ -1,5 +1,5 @@
 import secrets
-from typing import ClassVar, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -101,8 +101,8 @@ class Annotator(models.Model):
     source = models.ForeignKey("Import", models.SET_NULL, null=True, related_name="+")
     staged = models.BooleanField(default=False, db_default=False)
 
-    objects: ClassVar[Unstaged["Annotator"]] = Unstaged()
-    with_staged: ClassVar[models.Manager["Annotator"]] = models.Manager()
+    objects: ClassVar[Unstaged[Self]] = Unstaged()
+    with_staged: ClassVar[models.Manager[Self]] = models.Manager()
 
     class Meta:
         ordering = ["name"]

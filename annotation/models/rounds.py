@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
@@ -49,8 +49,8 @@ class Round(models.Model):
     tool = models.CharField(max_length=80, blank=True, db_default="")
     staged = models.BooleanField(default=False, db_default=False)
 
-    objects: ClassVar[Unstaged["Round"]] = Unstaged()
-    with_staged: ClassVar[models.Manager["Round"]] = models.Manager()
+    objects: ClassVar[Unstaged[Self]] = Unstaged()
+    with_staged: ClassVar[models.Manager[Self]] = models.Manager()
 
     class Meta:
         ordering = ["number"]

@@ -188,6 +188,9 @@ def _advice_before_main(facts: Facts) -> Advice:
 
 
 def _advice_after_import(facts: Facts) -> Advice | None:
+    if not facts.alphas:
+        sentence = "The imported answers are free text, on which there is no gold."
+        return Advice(sentence, "Add a question", "question")
     if facts.without_text and facts.disputes:
         sentence = (
             f"The judgments are in, and their agreement report is ready. To settle disputes, bring "
@@ -205,8 +208,9 @@ def _advice_after_import(facts: Facts) -> Advice | None:
         )
         return Advice(sentence, "Import the texts", "imports")
     if facts.unanswered and facts.unreleased:
-        sentence = f"The imported answers are settled, and leave {count(facts.unanswered, 'item')} unlabeled."
-        return Advice(sentence, "Open a round, or go on to a release", "rounds")
+        left = count(facts.unanswered, "item")
+        sentence = f"The imported answers are settled, and leave {left} unlabeled."
+        return Advice(sentence, "Open a round", "rounds")
     return None
 
 

@@ -26,7 +26,7 @@ Rows = Sequence[tuple[str, str, str]]
 @click.option(
     "--level",
     type=click.Choice(LEVELS),
-    help="How answers differ: nominal, unless you or an export say. masi is for sets, written joy|fear.",
+    help="How answers differ: nominal, or as an export says. masi is for sets, written joy|fear.",
 )
 @click.option("--order", metavar="LOW,...,HIGH", help="The labels of an ordinal scale, in order.")
 @click.option(

@@ -42,7 +42,9 @@ def read(table: Table, name: str, reading: Reading) -> Source:
             "Download the full report."
         )
     sample = [
-        (row.cells.get("id"), row.cells["data"]) if is_json else (row.cells["_unit_id"], _rest(row))
+        (row.cells.get("id"), row.cells["data"])
+        if is_json
+        else (row.cells.get("_unit_id"), _rest(row))
         for row in head
         if not is_json or isinstance(row.cells.get("data"), dict)
     ]
@@ -74,7 +76,7 @@ def read(table: Table, name: str, reading: Reading) -> Source:
                     source.hints[column] = Hint.LOOSE
                 given[column] = _ticked(as_text(cell))
         about = {key[1:]: cell for key, cell in row.cells.items() if key.startswith("_")}
-        yield judgment(row.line, chosen.subject(row.cells["_unit_id"], own), about, given)
+        yield judgment(row.line, chosen.subject(row.cells.get("_unit_id"), own), about, given)
 
     def unit(row: Row) -> Iterator[Record]:
         item = chosen.subject(row.cells.get("id"), an_object(row.cells.get("data"), "data"))

@@ -152,7 +152,7 @@ def _records(
 def _value(key: str, cell: Any, text: str, source: Source, joined: bool) -> Value:
     if is_blank(cell):
         return ()
-    parts = as_text(cell).split("#") if joined else cell if isinstance(cell, list) else [cell]
+    parts = cell if isinstance(cell, list) else as_text(cell).split("#") if joined else [cell]
     if not any(isinstance(part, (list, dict)) for part in parts):
         source.hints[key] = Hint.LABELS
         return labels(parts)

@@ -72,7 +72,7 @@ def gather(
             continue
         if not answers and not source.omits_empty:
             continue
-        record = record._replace(item=item, annotator=people[record.annotator], answers=answers)
+        record = Record(record.line, item, people[record.annotator], answers, *record[4:])
         place = key, record.annotator, record.history.round
         if before := kept.get(place):
             record = _joined(before, record, source, repeats)

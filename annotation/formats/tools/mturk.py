@@ -24,6 +24,7 @@ from annotation.formats.values import as_text, is_blank, nested
 TITLE = "MTurk"
 REJECTED = "in rejected assignments"
 _MACHINERY = re.compile(r"(?i:^submit|useragent|assignmentid|workerid|hitid)|Time$|(^|_)time$")
+_SLOT = re.compile(r"([^.]*?[^\d._-])[_-]?(\d{1,3})((?:\..*)?)")
 _TICKS = {"true": True, "false": False}
 
 
@@ -33,21 +34,34 @@ def recognises(table: Table) -> bool:
 
 def read(table: Table, name: str, reading: Reading) -> Source:
     source = Source.of(TITLE, table, omits_empty=True)
-    head = table.peek(fields.SAMPLE_ROWS)
-    chosen = fields.choose(source, reading, [(_hit(row), _part(row, "Input.")) for row in head])
+    slots = _slots(table.columns)
+    if slots != [""]:
+        source.note(f"Each HIT was read as {len(slots)} items, by the numbers in its columns.")
+    sample = [
+        (_hit(row, slot), _in_slot(_part(row, "Input."), slot))
+        for row in table.peek(fields.SAMPLE_ROWS)
+        for slot in slots
+    ]
+    chosen = fields.choose(source, reading, sample)
 
     def assignment(row: Row) -> Iterator[Record]:
         cells = row.cells
-        item = chosen.subject(_hit(row), _part(row, "Input."))
         status = as_text(cells.get("AssignmentStatus")).strip().casefold()
-        if status == "rejected" or (status != "approved" and not is_blank(cells.get("Reject"))):
-            source.left_out[REJECTED] += 1
-            yield Record(row.line, item, "", {})
-            return
-        answers = _answers(_form(row), item.text, source)
+        rejected = status == "rejected" or (
+            status != "approved" and not is_blank(cells.get("Reject"))
+        )
         time, seconds = moment(cells.get("SubmitTime")), duration(cells.get("WorkTimeInSeconds"))
-        person = as_text(cells["WorkerId"]).strip() or source.someone(name, reading)
-        yield Record(row.line, item, person, answers, time, seconds)
+        for slot in slots:
+            item = chosen.subject(_hit(row, slot), _in_slot(_part(row, "Input."), slot))
+            if slot and not item.text:  # the last HIT of a batch is seldom full
+                continue
+            if rejected:
+                source.left_out[REJECTED] += 1
+                yield Record(row.line, item, "", {})
+                continue
+            answers = _answers(_in_slot(_form(row), slot), item.text, source)
+            person = as_text(cells.get("WorkerId")).strip() or source.someone(name, reading)
+            yield Record(row.line, item, person, answers, time, seconds and seconds / len(slots))
 
     def records() -> Iterator[Record | BadRow]:
         yield from each_row(table.rows, assignment)
@@ -58,8 +72,34 @@ def read(table: Table, name: str, reading: Reading) -> Source:
     return source
 
 
-def _hit(row: Row) -> str:
-    return as_text(row.cells.get("HITId"))
+def _slots(columns: list[str]) -> list[str]:
+    """The numbers in text1, label1, text2 and so on. Two are more often a pair of sentences."""
+    inputs, answers = (
+        {
+            found[2]
+            for c in columns
+            if c.startswith(part) and (found := _SLOT.fullmatch(c[len(part) :]))
+        }
+        for part in ("Input.", "Answer.")
+    )
+    return sorted(inputs, key=int) if inputs == answers and len(inputs) > 2 else [""]
+
+
+def _in_slot(cells: dict[str, Any], slot: str) -> dict[str, Any]:
+    """The cells of one of a HIT's items, and those of the whole HIT."""
+    if not slot:
+        return cells
+    parts = ((name, _SLOT.fullmatch(name), cell) for name, cell in cells.items())
+    return {
+        found[1] + found[3] if found else name: cell
+        for name, found, cell in parts
+        if not found or found[2] == slot
+    }
+
+
+def _hit(row: Row, slot: str) -> str:
+    hit = as_text(row.cells.get("HITId"))
+    return f"{hit}-{slot}" if hit and slot else hit
 
 
 def _part(row: Row, prefix: str) -> dict[str, Any]:

@@ -62,6 +62,10 @@ def _long(table: Table, source: Source, name: str, reading: Reading) -> Iterator
     texts = [c for c in free if not item or _is_steady(head, item, c)]
     text = find_column(free, reading.text) if reading.text else next(iter(_texts(texts)), "")
     source.text, free = text, [column for column in free if column != text]
+    if text and name_key(item) == "id" and not reading.item and _numbers_rows(head, item, text):
+        source.note(f"{quoted(item)} numbers the rows, so items were told apart by their texts.")
+        item = ""
+    free = [column for column in free if name_key(column) != "id"]
     if not item and not text:
         if len(free) != 2 or len(named := candidates(free, "label")) != 1:
             raise FormatError(
@@ -114,6 +118,11 @@ def _long(table: Table, source: Source, name: str, reading: Reading) -> Iterator
         yield Record(row.line, subject, person, answers, time, seconds)
 
     return each_row(table.rows, judgment)
+
+
+def _numbers_rows(rows: list[Row], item: str, text: str) -> bool:
+    ids, texts = ({as_text(row.cells.get(column)) for row in rows} for column in (item, text))
+    return len(ids) == len(rows) and 4 * len(texts) <= 3 * len(rows)
 
 
 def _texts(columns: list[str]) -> list[str]:

@@ -97,19 +97,19 @@ def _doubt(seen: Seen, found: Gathered) -> str:
     """For a column that may be an answer, or tell of the item, the person or the row."""
     by_item, by_person = defaultdict(set), defaultdict(set)
     for record in found.judgments:
-        value = record.answers.get(seen.name)
-        # The options on screen may be there too, shuffled for each worker.
-        words = tuple(sorted(value.split())) if isinstance(value, str) else value
-        by_item[key_of(record.item)].add(words)
+        by_item[key_of(record.item)].add(value := record.answers.get(seen.name))
         by_person[record.annotator].add(value)
     rows = len(found.judgments)
     if rows == len(by_item):  # nobody shares an item, so only the values can tell
         return "" if _has_few_values(seen, found) and len(seen.values) > 1 else ABOUT_ITEM
-    if all(len(values) == 1 for values in by_item.values()):
+    steady = [values for values in by_item.values() if len(values) == 1]
+    # People do not agree on nearly every item and have a new answer for each: some rows are off.
+    unique = len(set().union(*steady)) >= max(0.8 * len(by_item), 5)
+    if unique or len(steady) == len(by_item):
         return ABOUT_ITEM
     if rows >= 5 * len(by_person) and all(len(values) == 1 for values in by_person.values()):
         return "Each annotator always has the same value, so it seems to describe them."
-    if len(seen.values) == rows >= _ENOUGH and not any(" " in cell for cell in seen.cells):
+    if len(seen.values) == rows > 4 and not any(" " in cell for cell in seen.cells):
         return "Every row has a value of its own, so it seems to be an id or a time."
     return ""
 

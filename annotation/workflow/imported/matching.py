@@ -8,12 +8,13 @@ from annotation.formats.items import ItemRow
 from annotation.formats.tools.gathering import key_of
 from annotation.formats.tools.record import Subject
 from annotation.formats.tools.survey import ABOUT_ITEM
-from annotation.models import Item, Project
+from annotation.models import Item, Project, Split
 from annotation.workflow.imported.plans import Plan
 from annotation.workflow.imports.staging import Stager, id_from_content
 from annotation.workflow.texts import digest
 from annotation.workflow.transactions import batched
 
+_SPLITS = frozenset(Split.values)
 CLASH = "The project has this id with another text. Change the id in the file."
 
 
@@ -48,7 +49,8 @@ def _metadata(plan: Plan) -> dict[str, dict[str, Any]]:
 def _row(line: int, item: Subject, extra: dict[str, Any]) -> ItemRow:
     metadata = (item.metadata or {}) | extra
     text = item.text if item.text.strip() else ""
-    return ItemRow(line, item.id or None, text, {}, metadata, item.target, "", None, "", None)
+    split = word if (word := str(metadata.get("split")).casefold()) in _SPLITS else None
+    return ItemRow(line, item.id or None, text, {}, metadata, item.target, "", None, "", split)
 
 
 def _with_ids(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from annotation.formats.table import FormatError, quoted
+from annotation.formats.table import FormatError, listed, quoted
 from annotation.formats.tokenizers import tokenize
 from annotation.formats.tools.gathering import Gathered, gather
 from annotation.formats.tools.opening import open_source
@@ -14,13 +14,14 @@ from annotation.formats.tools.survey import LONGEST_LABEL, Seen, survey
 from annotation.kinds import BadValue
 from annotation.kinds.proposal import Choices, Proposed, propose
 from annotation.models import Item, Project, Upload
+from annotation.stats.wording import count
 from annotation.workflow import specs
 from annotation.workflow.define.labels import MAX_LABELS
 from annotation.workflow.define.questions import MAX_QUESTIONS, NAME, RESERVED
 from annotation.workflow.imports import uploads
 from annotation.workflow.transactions import batched
 
-PREVIEWED_ROWS = 50_000
+PREVIEWED_ROWS = 30_000
 SAMPLED_JUDGMENTS = 500
 
 
@@ -44,11 +45,19 @@ class Plan:
     @property
     def notes(self) -> list[str]:
         notes = [*self.found.notes, *(note for each in self.used for note in each.notes)]
+        names = [each.seen.name for each in self.used]
+        if unused := [each.seen.name for each in self.fields if not each.use]:
+            notes.append(f"These fields are not taken as questions: {listed(unused)}.")
+        if names and not any(each.kind.has_gold for each in self.used):
+            notes.append("All these answers are free text, which has no agreement and no gold.")
+        blank = sum(not any(n in r.answers for n in names) for r in self.found.judgments)
+        if blank and names and not self.found.source.omits_empty:
+            notes.append(f"Left out: {blank:,} with no answer under {listed(names)}.")
         for each in self.used:
             lacking = len(self.found.judgments) - each.seen.values.total()
             if lacking and self.found.source.omits_empty and each.kind.has_empty_answer:
                 notes.append(
-                    f"{lacking:,} submitted form(s) have nothing under {quoted(each.seen.name)}. "
+                    f"{quoted(each.seen.name)} is empty in {count(lacking, 'judgment')}. "
                     "That was read as the answer that nothing applies."
                 )
         return notes
@@ -94,17 +103,14 @@ def _fault(each: Proposed) -> str:
         each.kind.clean_settings(each.settings)
     except BadValue as error:
         return f"These numbers make no scale. {error}"
-    count = len(each.new_labels) + (len(each.into.all_labels) if each.into else 0)
-    if count > MAX_LABELS or any(len(name) > LONGEST_LABEL for name in each.new_labels):
+    labels = len(each.new_labels) + (len(each.into.all_labels) if each.into else 0)
+    if labels > MAX_LABELS or any(len(name) > LONGEST_LABEL for name in each.new_labels):
         return (
             f"A question can have {MAX_LABELS:,} labels of {LONGEST_LABEL} characters. "
             "Import this as free text, or leave it out."
         )
-    if each.kind.has_labels and count < each.kind.min_labels:
-        return (
-            f"This kind needs at least {each.kind.min_labels} label(s), and the file has {count}. "
-            "Add the question with its labels first, and import into that."
-        )
+    if each.kind.has_labels and not labels:
+        return "The file gives it no label. Leave it out, or add the question first."
     return ""
 
 
@@ -166,7 +172,9 @@ def _look_at_items(project: Project, found: Gathered, fields: list[Seen]) -> Non
             continue
         seen.on_lemmas = all(item.lemma for item, _ in pairs)
         uses = {(value, item.lemma.lower()) for item, value in pairs}
-        seen.by_lemma = len(uses) == len({value for value, _ in uses})
+        apart = len(uses) == len({value for value, _ in uses})
+        named = all(lemma in str(value).lower() for value, lemma in uses)
+        seen.by_lemma = apart and (named or len({lemma for _, lemma in uses}) > 1)
         seen.one_per_token = bool(seen.lists) and all(
             len(value) == len(item.tokens or tokenize(item.text, project.tokenizer))
             for item, value in pairs

@@ -82,13 +82,15 @@ def stage(staging: Staging) -> jobs.Result:
     if not writer.written + checker.known:
         first = next(iter(rejections), None)
         cause = f" Line {first[0]}: {first[1]}" if first else ""
-        raise FormatError(f"No row has a usable answer.{cause}")
+        message = f"Nothing was imported: no row has a usable answer.{cause}"
+        raise jobs.Failure(message, rejections.summary())
     return asdict(stager.findings) | {
         "tool": found.source.tool,
         "judgments": writer.written,
         "known_judgments": checker.known,
         "annotators": len(writer.people),
         "questions": [questions.described(d, writer.written) for d in drafts if d.answers],
+        "has_gold": any(each.kind.has_gold for each in plan.used),
         "left_out": dict(found.source.left_out),
         "notes": plan.notes,
         "setup": stamp,
@@ -166,6 +168,7 @@ def discard(attempt: jobs.Run, source: Import) -> None:
         attempt.report(0)
         rounds.hide(source)
     rounds.delete(attempt, source)
+    items.discard(attempt, source)
     if source.undone:
         with locked(source.project) as project:
             attempt.report(0)
