@@ -84,8 +84,9 @@ def score(pairs: Iterable[tuple[Marks, Marks]], rng: np.random.Generator) -> Sco
     sums = _resampled(matrix, np.array(list(patterns.values())), rng).reshape(-1, 3, len(names))
     repeated = matrix.max(axis=0).toarray().reshape(3, -1).max(axis=0) > 1
     labels = [_of_label(name, sums[:, :, k], repeated[k], n) for k, name in enumerate(names)]
-    used = (sums[:, IN_GOLD] + sums[:, PREDICTED] > 0).sum(axis=1)
-    macro = (_ratio(np.nansum(each, axis=1), used) for each in _ratios(sums))
+    # A rare label that a resample lacks keeps its score, or that mean would be of other labels.
+    lacking = sums[:, IN_GOLD] + sums[:, PREDICTED] == 0
+    macro = (np.nan_to_num(np.where(lacking, r[0], r)).mean(axis=1) for r in _ratios(sums))
     return Scores(
         accuracy,
         _averages(_ratios(sums.sum(axis=2)), n),

@@ -16,7 +16,7 @@ const ranges = answers.flatMap((answer, place) => {
   const saved = cases.filter((each) => placeOf(each.answer) === place && (each.low ?? each.high) !== null);
   return (saved.length ? saved : [{}]).map(({ low, high }) => {
     const end = (word, value) =>
-      el("input", { type: "number", step: "any", value, placeholder: word, "aria-label": `${answer.name}: ${word}` });
+      el("input", { type: "number", step: "any", value, placeholder: "any", "aria-label": `${answer.name}: ${word}` });
     return { place, low: end("from", low), high: end("to", high) };
   });
 });

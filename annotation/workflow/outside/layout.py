@@ -13,7 +13,7 @@ from annotation.formats.items import EMPTY_TEXT, ItemRow, read_items
 from annotation.formats.mapping import Mapping, choose_mapping
 from annotation.formats.table import BadRow, FormatError, Row, Table, listed, quoted
 from annotation.formats.values import as_text
-from annotation.kinds import KINDS, Passage, QuestionSpec, cells
+from annotation.kinds import Passage, QuestionSpec, cells
 from annotation.workflow.define.questions import RESERVED
 from annotation.workflow.imports.staging import without_text
 
@@ -196,13 +196,15 @@ def _column(
     elif predictions and "confidence" not in given:
         with suppress(FormatError):
             confidence = find_column(others, f"{column} confidence")
-    if question := _by_name(questions, name):
+    question = _by_name(questions, name)
+    if question and given.get("kind", question.kind) == question.kind:
         return Column(column, question.name, question.kind, confidence=confidence)
+    if question and (predictions or given.get("question")):
+        raise FormatError(f"{quoted(question.name)} is of the kind “{question.kind}”.")
     if predictions:
         known = listed(each.name for each in questions) or "none yet"
         raise FormatError(f"There is no question {quoted(name)}. The questions are: {known}.")
     kind = given.get("kind") or kinds[column] or "choice"
-    if kind not in cells.READERS:
-        raise FormatError(f"A question of the kind “{KINDS[kind].title}” has no gold.")
     name = re.sub(r"[^\w -]+", " ", name).strip(" -")[:50] or "label"
-    return Column(column, f"{name} label" if name.casefold() in RESERVED else name, kind, new=True)
+    name = f"{name} {kind}" if question or name.casefold() in RESERVED else name
+    return Column(column, name, kind, new=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from annotation.formats.rules import Case, case_for, value_of
 from annotation.kinds import QuestionSpec, Stored
-from annotation.models import Entry, Item
+from annotation.models import Entry, Item, Question
 from annotation.models.outside import GoldSource, ImportedLabel
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
@@ -23,6 +23,12 @@ Offers = dict[str, Offer]  # by question id
 
 def cases_of(rule: GoldSource) -> list[Case]:
     return [Case(**fields) for fields in rule.cases]
+
+
+def refer_to(question: Question) -> bool:
+    """Whether imported gold, a rule or predictions hold answers to it, and so its labels' ids."""
+    held = (question.imported_labels, question.rules, question.predictions)
+    return any(rows.exists() for rows in held)
 
 
 def offers(sources: Sequence[GoldSource], items: Collection[Item]) -> dict[int, Offers]:

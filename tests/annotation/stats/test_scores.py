@@ -37,6 +37,11 @@ def test_a_label_that_is_never_predicted_has_no_precision_and_says_why():
     assert (b.recall.value, b.f1.value) == (0, 0)
 
 
+def test_a_rare_label_stays_in_the_interval_of_macro_f1():
+    macro = of_labels("ab" * 49 + "cb", "ab" * 49 + "aa").macro.f1
+    assert 0.6 < macro.low < macro.value < macro.high <= 2 / 3
+
+
 def test_intervals_resample_items_and_not_their_marks():
     right = {(place, "N") for place in range(50)}
     wrong = {(place, "V") for place in range(50)}

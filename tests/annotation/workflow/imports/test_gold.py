@@ -98,12 +98,10 @@ def test_a_worker_that_dies_at_any_step_still_imports_all_once(bare, monkeypatch
 
 def test_conll_tags_become_spans_or_token_tags(bare):
     import_gold(bare, CONLL, "ner.conll")
-    import_gold(
-        bare, CONLL, "ner.conll", answers=[{"column": "tags", "question": "bio", "kind": "tokens"}]
-    )
+    import_gold(bare, CONLL, "ner.conll", answers=[{"column": "tags", "kind": "tokens"}])
     first, second = bare.export("gold")
     assert first["tags"] == [{"start": 0, "end": 7, "label": "PER"}]
-    assert (second["tags"][0]["start"], second["bio"]) == (3, ["O", "B-LOC"])
+    assert (second["tags"][0]["start"], second["tags tokens"]) == (3, ["O", "B-LOC"])
 
 
 def test_senses_come_with_their_targets_and_lemmas(bare):
