@@ -53,7 +53,7 @@ class Facts:
         # A further round that has work left comes first, as its answers will replace others.
         further = [round for round in running if round.further and progress.of_round(round).left]
         self.main = next(iter(further or running or mains[::-1]), None)
-        self.imported = any(round.is_imported for round in rounds)
+        self.imported = bool(rounds) and rounds[0].is_imported
         self.adjudicated = Adjudication.objects.filter(question__project=project).exists
         self.in_pilot = bool(self.pilot and not self.pilot.decision)
         working = self.pilot if self.in_pilot else self.main
