@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from annotation.formats import limits
 from annotation.formats.archive import ZIP_ERRORS, open_zip
@@ -18,7 +18,8 @@ MAX_ROWS = 1_048_576
 MAX_CELL_LENGTH = 32_767
 _MAX_COLUMNS = 16_384
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits of a number.
-_DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+_ROW = re.compile(rb'row r="(\d{1,9})"')
+_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')  # up to Z, no sheet is too large
 _DAMAGED = (
     "The workbook cannot be opened: it is damaged, has a password, or is no workbook. "
     "Save it again as .xlsx with no password, or as CSV."
@@ -126,23 +127,28 @@ def _check_size(file: BinaryIO) -> None:
             for part in parts:
                 if part.filename.startswith("xl/worksheets/"):
                     with archive.open(part) as sheet:
-                        _check_corner(sheet.read(4096))
+                        _check_corner(sheet)
     except FormatError:
         raise
     except ZIP_ERRORS:
         raise FormatError(_DAMAGED) from None
 
 
-def _check_corner(sheet_start: bytes) -> None:
-    if match := _DIMENSION.search(sheet_start):
-        letters, height = match[1], int(match[2])
-        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-        if width * height > limits.MAX_SHEET_CELLS:
-            raise FormatError(
-                f"A sheet reaches to cell {letters.decode()}{height}, which makes more than the "
-                f"limit of {limits.MAX_SHEET_CELLS:,} cells. Delete the rows and columns beyond "
-                "your table, or save it as CSV."
-            )
+def _check_corner(sheet: IO[bytes]) -> None:
+    """The cells tell how far a sheet reaches, since the size that it states may be wrong."""
+    letters, height, tail = b"A", 0, b""
+    while block := sheet.read(1024**2):
+        block = tail + block
+        letters = max({letters, *_FAR_COLUMN.findall(block)}, key=lambda name: (len(name), name))
+        height = max([height, *map(int, _ROW.findall(block))])
+        tail = block[-20:]
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    if width * height > limits.MAX_SHEET_CELLS:
+        raise FormatError(
+            f"A sheet reaches to cell {letters.decode()}{height}, which makes more than the "
+            f"limit of {limits.MAX_SHEET_CELLS:,} cells. Delete the rows and columns beyond "
+            "your table, or save it as CSV."
+        )
 
 
 def _best_sheet(file: BinaryIO, wanted: str | None) -> tuple[Any, list[str]]:

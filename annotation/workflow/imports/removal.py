@@ -1,5 +1,6 @@
 """Takes away what an import wrote: after a failure, or because a lead undoes it."""
 
+from django.db import connection
 from django.db.models import F, QuerySet
 
 from annotation import jobs
@@ -59,11 +60,23 @@ def sweep(attempt: jobs.Run) -> jobs.Result:
             with locked(project):
                 # This also keeps a cancelled run from deleting what the next one stages.
                 attempt.report(done / total if attempt.job.task == TASK else 0)
-                Item.objects.filter(pk__in=keys).only("pk").delete()
+                _delete_items(source, keys[0], keys[-1])
             done += len(keys)
         deleted += done
         left.filter(pk=source.pk).exclude(job__state__in=Job.ACTIVE).update(swept=True)
     return {"items": deleted}
+
+
+def _delete_items(source: Import, first: int, last: int) -> None:
+    """Nothing refers to texts that were only staged, so they go without Django's slow cascade."""
+    items = source.items.filter(pk__gte=first, pk__lte=last)
+    if source.undone or source.kind != Import.Kind.ITEMS:
+        items.only("pk").delete()
+        return
+    table = connection.ops.quote_name(Item._meta.db_table)
+    with connection.cursor() as cursor:
+        sql = f"DELETE FROM {table} WHERE source_id = %s AND id BETWEEN %s AND %s"
+        cursor.execute(sql, [source.pk, first, last])
 
 
 def _filled_since(source: Import) -> QuerySet[Item]:

@@ -18,7 +18,6 @@ from annotation.models import Item
 from annotation.workflow.define import splits, tokens
 from annotation.workflow.imports.contract import Staging
 from annotation.workflow.imports.filling import blank_digest
-from annotation.workflow.imports.filling import fill_texts as fill_texts
 from annotation.workflow.imports.rejections import LISTED
 from annotation.workflow.texts import digest
 from annotation.workflow.transactions import BATCH, batched, insert

@@ -67,3 +67,13 @@ def test_excels_limits_are_reported_before_any_byte_is_sent(monkeypatch):
     assert b"".join(write("xlsx", ["text"], [{"text": "a"}] * 2))
     with pytest.raises(FormatError, match="2 rows at most"):
         write("xlsx", ["text"], [{"text": "a"}] * 3)
+
+
+def test_a_sheet_that_understates_its_size_is_refused_all_the_same(monkeypatch):
+    monkeypatch.setattr(excel.limits, "MAX_SHEET_CELLS", 1000)
+    honest, data = zipfile.ZipFile(workbook(Items={"A1": ["text"], "AB90": ["x"]})), io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name in honest.namelist():
+            archive.writestr(name, honest.read(name).replace(b'ref="A1:AB90"', b'ref="A1"'))
+    with pytest.raises(FormatError, match="reaches to cell AB90"):
+        open_table(data, "a.xlsx")
