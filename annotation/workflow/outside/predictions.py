@@ -111,8 +111,10 @@ def suggest(attempt: jobs.Run) -> jobs.Result:
     for claim in claims.select_related("predictions"):
         if claim.predictions is None:
             continue
-        train = rows(claim.predictions).filter(question=claim.question_id, item__split=Split.TRAIN)
-        for keys in key_batches(train):
+        train = Prediction.objects.filter(question=claim.question_id, item__split=Split.TRAIN)
+        files = claim.predictions.files.filter(file__finished=True)
+        # File by file, where an index gives the keys in order.
+        for keys in (some for file in files for some in key_batches(file.predictions.all())):
             with locked(project):
                 attempt.report(0.95)
                 if not claims.filter(pk=claim.pk).exists():  # turned off meanwhile
@@ -124,5 +126,5 @@ def suggest(attempt: jobs.Run) -> jobs.Result:
                     for key, value, confidence in found
                 ]
                 assistance.store(question, guesses, claim.predictions.signature)
-            made += len(keys)
+            made += len(guesses)
     return {"suggestions": made}

@@ -30,7 +30,7 @@ from annotation.models.outside import ImportedLabel
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases, tiebreaks
 from annotation.workflow.review import outside
-from annotation.workflow.transactions import batched, key_batches, locked
+from annotation.workflow.transactions import batched, insert, key_batches, locked
 
 SETTLE_BATCH = 200
 OUTSIDE_BATCH = 500  # these items seldom have answers to weigh
@@ -69,9 +69,15 @@ def settle(project: Project, items: Sequence[int]) -> None:
             outside.spare([entry for evidence in found for entry in evidence.entries], spared)
         Gold.objects.filter(item__in=keys).delete()
         Dispute.objects.filter(item__in=keys).delete()
-        Gold.objects.bulk_create(row for row in outcomes if isinstance(row, Gold))
+        insert(Gold, [_columns(row) for row in outcomes if isinstance(row, Gold)])
         Dispute.objects.bulk_create(row for row in outcomes if isinstance(row, Dispute))
         Project.objects.filter(pk=project.pk).update(gold_changes=F("gold_changes") + 1)
+
+
+def _columns(row: Gold) -> dict[str, Stored]:
+    words = {name: str(getattr(row, name)) for name in ("label_ids", "method", "departure")}
+    keys = {"item": row.item_id, "question": row.question_id, "source": row.source_id}
+    return keys | words | {"value": row.value, "votes": row.votes}
 
 
 def _evidence(keys: Sequence[int], rule: str) -> list[Evidence]:
