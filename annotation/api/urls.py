@@ -18,6 +18,7 @@ from annotation.api import (
     rounds,
     senses,
     team,
+    urls_bias,
     urls_files,
     urls_judgments,
     urls_labels,
@@ -26,6 +27,7 @@ from annotation.api import (
 from annotation.api.endpoints import methods, study_methods
 
 in_project = [
+    *urls_bias.in_project,
     *urls_files.in_project,
     *urls_judgments.in_project,
     *urls_labels.in_project,

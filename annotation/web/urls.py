@@ -15,6 +15,7 @@ from annotation.web import (
     quality,
     releases,
     senses,
+    urls_bias,
     urls_files,
     urls_judgments,
     urls_labels,
@@ -22,6 +23,7 @@ from annotation.web import (
 )
 
 in_project = [
+    *urls_bias.in_project,
     *urls_files.in_project,
     *urls_judgments.in_project,
     *urls_labels.in_project,
