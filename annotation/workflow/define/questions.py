@@ -13,7 +13,7 @@ from annotation.models import Annotation, Annotator, Project, Question
 from annotation.workflow import specs
 from annotation.workflow.define import labels as labelling
 from annotation.workflow.define import tokens
-from annotation.workflow.review import gold
+from annotation.workflow.review import gold, outside
 from annotation.workflow.transactions import acting, record
 
 MAX_QUESTIONS = 30
@@ -85,7 +85,7 @@ def is_answered(question: Question) -> bool:
     answered = Annotation.objects.filter(
         round__project=question.project, answers__has_key=question.id
     )
-    return answered.exists() or question.adjudications.exists()
+    return answered.exists() or question.adjudications.exists() or outside.refer_to(question)
 
 
 def _apply(question: Question, fields: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from annotation import jobs
 from annotation.formats.tokenizers import tokenize
 from annotation.kinds import kind_of
 from annotation.models import Adjudication, Annotator, Assignment, Item, Job, Project
+from annotation.models.outside import ImportedLabel, Prediction
 from annotation.workflow import specs
 from annotation.workflow.transactions import key_batches, locked
 
@@ -65,5 +66,7 @@ def _due(project: Project) -> QuerySet[Item]:
     # Any lease counts, even one that ran out: its answer may still arrive.
     leased = Exists(Assignment.objects.filter(entry__item=OuterRef("pk")))
     ruled = Exists(Adjudication.objects.filter(item=OuterRef("pk")))
-    outdated = ~Q(tokenizer__in=["", project.tokenizer]) & ~leased & ~ruled
+    given = Exists(ImportedLabel.objects.filter(item=OuterRef("pk")))
+    predicted = Exists(Prediction.objects.filter(item=OuterRef("pk")))
+    outdated = ~Q(tokenizer__in=["", project.tokenizer]) & ~leased & ~ruled & ~given & ~predicted
     return Item.objects.of(project).with_text().filter(Q(tokens__isnull=True) | outdated)

@@ -113,3 +113,13 @@ def test_the_same_check_serves_imported_gold_beside_a_main_round(starred):
     found = starred.lead.get(f"spot-checks/{check['id']}/")
     assert found["sentence"].startswith("The imported gold agrees with people on 2 of 2 items")
     assert (found["population"], found["finished"]) == (3, True)
+
+
+def test_outside_gold_keeps_its_question_and_labels_and_follows_a_merge(starred):
+    import_gold(starred, "id,label\ns3,neutral\n", "g.csv")
+    ids = starred.label_ids()
+    starred.lead.delete("questions/sentiment/", 409)
+    starred.lead.patch("questions/sentiment/", labels=["positive", "negative"])
+    assert starred.gold() == {"s3": "neutral"}
+    starred.lead.post(f"labels/{ids['neutral']}/merge/", into="negative")
+    assert [item["id"] for item in starred.lead.rows("items/", label=ids["negative"])] == ["s3"]
