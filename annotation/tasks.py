@@ -2,11 +2,13 @@
 
 from celery import shared_task
 
-from annotation import jobs, tasks_files, tasks_judgments, tasks_labels, tasks_release  # noqa: F401
+from annotation import jobs
 from annotation.workflow.annotate import enrolment, rounds
 from annotation.workflow.define import tokens
+from annotation.workflow.imports import lifecycle, removal, tidying
+from annotation.workflow.outside import predictions, rules
 from annotation.workflow.quality import aside
-from annotation.workflow.release import releases
+from annotation.workflow.release import cleaning, releases, scans
 from annotation.workflow.review import gold, weighing
 
 
@@ -48,6 +50,51 @@ def watch_weights(worker: str) -> None:
 @shared_task(name="build_release")
 def build_release(job: int) -> None:
     jobs.run(job, releases.build)
+
+
+@shared_task(name=lifecycle.TASK)
+def import_file(job: int) -> None:
+    jobs.run(job, lifecycle.run)
+
+
+@shared_task(name=removal.TASK)
+def sweep_imports(job: int) -> None:
+    jobs.run(job, removal.sweep)
+
+
+@shared_task(name="tidy_uploads", every_tick=True)
+def tidy_uploads(worker: str) -> None:
+    tidying.poll()
+
+
+@shared_task(name=rules.TASK)
+def apply_rules(job: int) -> None:
+    jobs.run(job, rules.run)
+
+
+@shared_task(name="watch_rules", every_tick=True)
+def watch_rules(worker: str) -> None:
+    rules.poll()
+
+
+@shared_task(name=predictions.TASK)
+def suggest_predictions(job: int) -> None:
+    jobs.run(job, predictions.suggest)
+
+
+@shared_task(name=scans.TASK)
+def scan_items(job: int) -> None:
+    jobs.run(job, scans.run)
+
+
+@shared_task(name="redact_findings")
+def redact_findings(job: int) -> None:
+    jobs.run(job, cleaning.redact_all)
+
+
+@shared_task(name="exclude_findings")
+def exclude_findings(job: int) -> None:
+    jobs.run(job, cleaning.exclude_all)
 
 
 @shared_task(name="tend_jobs", every_tick=True)

@@ -4,11 +4,17 @@ from annotation.api import (
     accounts,
     agreement,
     audits,
+    cleaning,
     crowd,
     disputes,
+    gold_sources,
     guidelines,
+    imports,
     items,
+    judgments,
+    label_files,
     labeling,
+    predictions,
     projects,
     quality,
     questions,
@@ -19,19 +25,11 @@ from annotation.api import (
     senses,
     team,
     urls_bias,
-    urls_files,
-    urls_judgments,
-    urls_labels,
-    urls_release,
 )
 from annotation.api.endpoints import methods, study_methods
 
 in_project = [
     *urls_bias.in_project,
-    *urls_files.in_project,
-    *urls_judgments.in_project,
-    *urls_labels.in_project,
-    *urls_release.in_project,
     path("", methods(get=projects.show, patch=projects.update)),
     path("overview/", methods(get=projects.steps)),
     path("events/", methods(get=projects.events)),
@@ -96,6 +94,50 @@ in_project = [
     path("releases/", methods(get=releases.index, post=releases.start)),
     path("releases/<str:version>/", methods(get=releases.show)),
     path("releases/<str:version>/download/", methods(get=releases.download)),
+    path("uploads/", methods(post=imports.upload_file)),
+    path("uploads/<int:upload>/", methods(get=imports.show_upload)),
+    path(
+        "uploads/<int:upload>/items/", methods(get=imports.preview_items, post=imports.import_items)
+    ),
+    path("imports/", methods(get=imports.history, post=imports.start)),
+    path("imports/<int:source>/", methods(delete=imports.undo)),
+    path("imports/<int:source>/rejected/", methods(get=imports.rejected_rows)),
+    path("imports/<int:source>/retry/", methods(post=imports.retry)),
+    path("uploads/<int:upload>/judgments/", methods(get=judgments.preview, post=judgments.start)),
+    path(
+        "uploads/<int:upload>/gold/",
+        methods(get=label_files.preview_gold, post=label_files.import_gold),
+    ),
+    path(
+        "uploads/<int:upload>/predictions/",
+        methods(get=label_files.preview_predictions, post=label_files.import_predictions),
+    ),
+    path("gold-sources/", methods(get=gold_sources.index)),
+    path("gold-sources/<int:origin>/", methods(put=gold_sources.update)),
+    path(
+        "questions/<str:question>/rule/",
+        methods(put=gold_sources.put_rule, delete=gold_sources.remove_rule),
+    ),
+    path("questions/<str:question>/rule/preview/", methods(post=gold_sources.preview_rule)),
+    path("spot-checks/", methods(get=gold_sources.checks, post=gold_sources.draw_check)),
+    path("spot-checks/<int:check>/", methods(get=gold_sources.show_check)),
+    path("spot-checks/<int:check>/differences/", methods(get=gold_sources.check_differences)),
+    path("predictions/", methods(get=predictions.index)),
+    path("predictions/<int:prediction_set>/scores/", methods(get=predictions.scores)),
+    path("predictions/<int:prediction_set>/differences/", methods(get=predictions.differences)),
+    path("predictions/<int:prediction_set>/suggestions/", methods(put=predictions.set_suggesting)),
+    path("release-checklist/", methods(get=releases.checks)),
+    path("release-details/", methods(get=releases.details, patch=releases.save_details)),
+    path("releases/<str:version>/since/<str:since>/", methods(get=releases.compare)),
+    path(
+        "releases/<str:version>/since/<str:since>/changes.jsonl", methods(get=releases.all_changes)
+    ),
+    path("scans/", methods(post=cleaning.scan)),
+    path("findings/", methods(get=cleaning.findings)),
+    path("findings/redact/", methods(post=cleaning.redact_all)),
+    path("findings/exclude/", methods(post=cleaning.exclude_all)),
+    path("redactions/", methods(get=cleaning.redactions, post=cleaning.redact)),
+    path("redactions/<int:redaction>/", methods(delete=cleaning.undo)),
 ]
 
 in_study = [

@@ -5,7 +5,6 @@ from annotation.models.items import Item
 from annotation.models.outside import GoldSource
 from annotation.models.projects import Annotator
 from annotation.models.questions import Question
-from annotation.models.releases import Release as Release
 
 
 class Gold(models.Model):

@@ -11,7 +11,7 @@ from annotation.workflow.imports import removal
 from annotation.workflow.transactions import acting, record
 
 # The others bring the project in line with a change that is already made, so they must finish.
-CANCELLABLE = ("import_items", "build_release")
+CANCELLABLE = ("import_file", "build_release")
 
 
 def of(project: Project) -> QuerySet[Job]:
@@ -49,4 +49,4 @@ def cancel(user: User, job: int) -> Job:
 def last_failure(project: Project) -> Job | None:
     """The latest job, if it failed. Imports have a page that tells of their own."""
     job = of(project).filter(lane="data").first()
-    return job if job and job.state == Job.State.FAILED and job.task != "import_items" else None
+    return job if job and job.state == Job.State.FAILED and job.task != "import_file" else None

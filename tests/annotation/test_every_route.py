@@ -10,10 +10,9 @@ from django.db import transaction
 from django.test import Client
 
 from annotation.models import Flag, Import, Item
-from tests.support import routes_files, routes_judgments, routes_labels, routes_release
 from tests.support.people import Person
 from tests.support.quality import mark
-from tests.support.routes import filled, served
+from tests.support.routes import AREAS, filled, served
 
 # The least that one must be. P is a project's pages, A its API, S a study link's API.
 TABLE = """
@@ -77,8 +76,7 @@ lead       PUT,DELETE A/references/<uid>/ | PATCH A/annotators/<person>/
 lead       POST A/annotators/<person>/attempts/
 lead       PUT A/model/<question>/ | POST A/model/<question>/runs/
 """
-MORE = (routes_files, routes_judgments, routes_labels, routes_release)
-TABLE += "".join(each.TABLE for each in MORE)
+TABLE += "".join(each.TABLE for each in AREAS)
 PREFIXES = {
     "P/": "projects/<slug>/",
     "A/": "api/v1/projects/<slug>/",
@@ -139,7 +137,7 @@ def world(team):
         **dict.fromkeys(("name", "username"), "colleague"),
         **{"uid": next(iter(own)), "question": "sentiment", "what": "gold", "extension": "csv"},
     }
-    for each in MORE:
+    for each in AREAS:
         values |= each.route_values(team, values)
     return values
 

@@ -6,15 +6,13 @@ The pages of a study link are checked in test_crowd.py, and the widgets in test_
 import json
 import re
 
-from tests.support import routes_files, routes_judgments, routes_labels, routes_release
-from tests.support.routes import filled, served
+from tests.support.routes import AREAS, filled, served
 
 PAGES = [
     path
     for verb, path in served()
     if verb == "GET" and not path.startswith(("api/", "healthz", "study/"))
 ]
-MORE = (routes_files, routes_judgments, routes_labels, routes_release)
 HOSTILE = '<img src=x onerror="console.error(1)"> </script> {{ 7|add:7 }}'
 LABELS = ["calm", f"<b>{'long' * 12}"]
 PHONE_WIDTH = 360
@@ -89,7 +87,7 @@ def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible
         if re.findall("<.*>", path) == ["<slug>"] and not path.endswith("agreement/items/"):
             check(filled(path, {"slug": lead.name}), ("light", PHONE_WIDTH))
     values = fill_project(lead, [new_person(), new_person()], api) | {"slug": lead.name}
-    for each in MORE:
+    for each in AREAS:
         values |= each.page_values(lead, api, values, HOSTILE)
     for path in PAGES:
         url = filled(path, values | {"question": "word"} if "senses" in path else values)

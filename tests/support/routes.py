@@ -1,10 +1,17 @@
 """Every page and route that the site serves."""
 
 import re
+from importlib import import_module
+from pathlib import Path
 
 from django.urls import get_resolver
 
 VERBS = ("get", "post", "put", "patch", "delete")
+# Each lists who may reach its area's routes, and fills a project so that they lead somewhere.
+AREAS = [
+    import_module(f"tests.support.{path.stem}")
+    for path in sorted(Path(__file__).parent.glob("routes_*.py"))
+]
 
 
 def served(patterns=None, prefix=""):

@@ -7,8 +7,17 @@ from django.db.models import QuerySet
 
 from annotation.errors import Conflict
 from annotation.kinds import QuestionSpec, Stored
-from annotation.models import Entry, Gold, Item, Project, Round, Split, Suggestion
-from annotation.models.outside import Adviser, PredictionSet
+from annotation.models import (
+    Adviser,
+    Entry,
+    Gold,
+    Item,
+    PredictionSet,
+    Project,
+    Round,
+    Split,
+    Suggestion,
+)
 from annotation.workflow.transactions import batched, locked
 
 # After this many items are started, a classifier should look further down the queue.

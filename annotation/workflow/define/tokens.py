@@ -10,8 +10,16 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation import jobs
 from annotation.formats.tokenizers import tokenize
 from annotation.kinds import kind_of
-from annotation.models import Adjudication, Annotator, Assignment, Item, Job, Project
-from annotation.models.outside import ImportedLabel, Prediction
+from annotation.models import (
+    Adjudication,
+    Annotator,
+    Assignment,
+    ImportedLabel,
+    Item,
+    Job,
+    Prediction,
+    Project,
+)
 from annotation.workflow import specs
 from annotation.workflow.transactions import key_batches, locked
 

@@ -7,8 +7,7 @@ from django.db.models import Q
 from annotation import jobs
 from annotation.formats.table import BadRow
 from annotation.kinds import Stored, kind_of
-from annotation.models import Import, Item, Upload
-from annotation.models.outside import GoldSource, ImportedLabel
+from annotation.models import GoldSource, Import, ImportedLabel, Item, Upload
 from annotation.workflow import specs
 from annotation.workflow.define import tokens
 from annotation.workflow.imports import filling, items, uploads

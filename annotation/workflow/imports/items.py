@@ -15,8 +15,18 @@ from annotation import jobs
 from annotation.access import Can, require
 from annotation.formats.items import ItemRow, choose_mapping, read_items
 from annotation.formats.table import BadRow
-from annotation.models import Adjudication, Annotation, Annotator, Gold, Import, Item, Job, Upload
-from annotation.models.outside import ImportedLabel, Prediction
+from annotation.models import (
+    Adjudication,
+    Annotation,
+    Annotator,
+    Gold,
+    Import,
+    ImportedLabel,
+    Item,
+    Job,
+    Prediction,
+    Upload,
+)
 from annotation.workflow import guidelines
 from annotation.workflow.annotate import enrolment
 from annotation.workflow.define import occurrences

@@ -20,7 +20,7 @@ from annotation.workflow.imports.contract import STAGED, Staging, importer
 from annotation.workflow.imports.rejections import Rejections
 from annotation.workflow.transactions import acting, locked, record
 
-TASK = "import_items"
+TASK = "import_file"
 
 
 def history(project: Project) -> QuerySet[Import]:

@@ -10,8 +10,7 @@ from django.db.models import Q
 from annotation import jobs
 from annotation.formats.table import BadRow
 from annotation.kinds import kind_of
-from annotation.models import Import, Suggestion, Upload
-from annotation.models.outside import Prediction, PredictionFile, PredictionSet
+from annotation.models import Import, Prediction, PredictionFile, PredictionSet, Suggestion, Upload
 from annotation.workflow.imports import uploads
 from annotation.workflow.imports.contract import Staging
 from annotation.workflow.outside import drafts, layout, predictions

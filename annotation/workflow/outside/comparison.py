@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotation.kinds import QuestionSpec, Stored, kind_of, scoring
-from annotation.models import Annotation, Gold, Split, Standing
-from annotation.models.outside import PredictionSet
+from annotation.models import Annotation, Gold, PredictionSet, Split, Standing
 from annotation.stats.wording import count
 from annotation.workflow.outside import predictions, verdicts
 from annotation.workflow.outside.verdicts import Difference

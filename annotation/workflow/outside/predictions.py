@@ -8,8 +8,7 @@ from annotation import jobs
 from annotation.access import Can
 from annotation.errors import Invalid, NotFound
 from annotation.kinds import QuestionSpec, Stored, cells, kind_of
-from annotation.models import Annotator, Import, Project, Split
-from annotation.models.outside import Adviser, Prediction, PredictionSet
+from annotation.models import Adviser, Annotator, Import, Prediction, PredictionSet, Project, Split
 from annotation.workflow import specs
 from annotation.workflow.annotate import assistance
 from annotation.workflow.transactions import acting, key_batches, locked, record

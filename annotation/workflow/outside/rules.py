@@ -15,8 +15,7 @@ from annotation.errors import Conflict, Invalid, NotFound
 from annotation.formats.rules import Case, as_number, case_for, value_of
 from annotation.formats.table import listed, quoted
 from annotation.kinds import BadValue, Passage, QuestionSpec, kind_of
-from annotation.models import Annotator, Gold, Import, Item, Job, Project
-from annotation.models.outside import GoldSource
+from annotation.models import Annotator, Gold, GoldSource, Import, Item, Job, Project
 from annotation.workflow import specs
 from annotation.workflow.define.questions import access_question
 from annotation.workflow.review import gold, outside

@@ -7,8 +7,7 @@ from django.db.models import Count, Q
 from annotation.access import Can
 from annotation.errors import NotFound
 from annotation.kinds import QuestionSpec
-from annotation.models import Annotator, Gold, Project
-from annotation.models.outside import GoldSource
+from annotation.models import Annotator, Gold, GoldSource, Project
 from annotation.workflow import specs
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting, record

@@ -12,8 +12,7 @@ from annotation import jobs
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.kinds import QuestionSpec, kind_of, scoring
-from annotation.models import Annotator, Dispute, Gold, Item, Project, Round
-from annotation.models.outside import SpotCase, SpotCheck
+from annotation.models import Annotator, Dispute, Gold, Item, Project, Round, SpotCase, SpotCheck
 from annotation.stats.wording import count
 from annotation.workflow import specs
 from annotation.workflow.annotate import rounds

@@ -5,8 +5,16 @@ from dataclasses import dataclass, field
 from annotation.formats.release.layout import Row
 from annotation.kinds import QuestionSpec
 from annotation.kinds.shapes import SHAPES
-from annotation.models import Ambiguity, Annotation, Dispute, Gold, Item, Project, Standing
-from annotation.models.releases import Redaction
+from annotation.models import (
+    Ambiguity,
+    Annotation,
+    Dispute,
+    Gold,
+    Item,
+    Project,
+    Redaction,
+    Standing,
+)
 from annotation.workflow.review import agreement
 
 # Clock times could be matched with a person's working hours, so a release leaves them out.

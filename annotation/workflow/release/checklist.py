@@ -12,8 +12,7 @@ from annotation.formats.release.card_labels import NAMED, RARE
 from annotation.formats.release.details import UNKNOWN, Details
 from annotation.formats.release.prose import listing
 from annotation.kinds import QuestionSpec
-from annotation.models import Gold, Item, Project
-from annotation.models.releases import Redaction
+from annotation.models import Gold, Item, Project, Redaction
 from annotation.stats.verdict import judge
 from annotation.stats.wording import count
 from annotation.workflow import specs

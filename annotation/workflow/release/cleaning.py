@@ -10,8 +10,7 @@ from annotation import jobs
 from annotation.access import Can
 from annotation.errors import Invalid, NotFound
 from annotation.formats import masking
-from annotation.models import Annotator, Item, Job, Project
-from annotation.models.releases import Finding, Redaction
+from annotation.models import Annotator, Finding, Item, Job, Project, Redaction
 from annotation.stats.wording import count
 from annotation.workflow.define import items
 from annotation.workflow.release import scans

@@ -7,8 +7,7 @@ from typing import Any
 from annotation.access import Can
 from annotation.errors import Invalid
 from annotation.formats.release.details import LICENSES, OTHER, Details, license_id
-from annotation.models import Annotator, Item, Project
-from annotation.models.releases import Datasheet
+from annotation.models import Annotator, Datasheet, Item, Project
 from annotation.workflow.transactions import acting
 
 LANGUAGE = re.compile(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8})*)")

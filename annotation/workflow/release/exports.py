@@ -20,7 +20,7 @@ Row = dict[str, Any]
 ITEM_COLUMNS = ("id", "text", "split", "group", "context", "metadata", "target", "lemma", "tokens")
 ANNOTATION_COLUMNS = (
     *("item", "annotator", "answers", "round", "standing", "left_out", "picked", "assisted"),
-    *("revision", "guideline_version", "seconds", "created_at", "updated_at"),
+    *("revision", "guideline_version", "seconds", "created_at", "updated_at", "imported_from"),
 )
 SHOWN_COLUMNS = ("context", "target", "lemma", "tokens")
 
@@ -81,6 +81,7 @@ def annotation_rows(project: Project, name: str, **lookup: Any) -> list[Row]:
         "annotator": f"annotator__{name}",
         "round": "round__number",
         "left_out": "reason",
+        "imported_from": "round__imported_from",
     }
     found = annotations.values_list(*(sources.get(c, c) for c in ANNOTATION_COLUMNS))
     rows = [dict(zip(ANNOTATION_COLUMNS, values, strict=True)) for values in found]

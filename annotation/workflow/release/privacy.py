@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from annotation.formats import masking
 from annotation.formats.release.details import Details
-from annotation.models import CrowdWorker, Label, Project
-from annotation.models.releases import Redaction
+from annotation.models import CrowdWorker, Label, Project, Redaction
 
 # Accounts are often named for a role. Such a name points at nobody, and guidelines are full of it.
 ROLE_WORDS = (

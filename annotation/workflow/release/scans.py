@@ -13,8 +13,7 @@ from annotation.access import Can
 from annotation.formats import masking
 from annotation.kinds import kind_of
 from annotation.kinds.shapes import SHAPES
-from annotation.models import Annotation, Annotator, Gold, Item, Job, Project
-from annotation.models.releases import Finding, Redaction
+from annotation.models import Annotation, Annotator, Finding, Gold, Item, Job, Project, Redaction
 from annotation.workflow import specs
 from annotation.workflow.texts import digest
 from annotation.workflow.transactions import acting, key_batches, locked

@@ -19,6 +19,7 @@ from annotation.models import (
     Dispute,
     Entry,
     Gold,
+    ImportedLabel,
     Item,
     Job,
     Project,
@@ -26,7 +27,6 @@ from annotation.models import (
     Standing,
     Weighing,
 )
-from annotation.models.outside import ImportedLabel
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases, tiebreaks
 from annotation.workflow.review import outside

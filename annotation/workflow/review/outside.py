@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from annotation.formats.rules import Case, case_for, value_of
 from annotation.kinds import QuestionSpec, Stored
-from annotation.models import Entry, Item, Question
-from annotation.models.outside import GoldSource, ImportedLabel
+from annotation.models import Entry, GoldSource, ImportedLabel, Item, Question
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
 

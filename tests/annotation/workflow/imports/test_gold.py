@@ -3,8 +3,7 @@ import json
 import pytest
 
 from annotation import jobs
-from annotation.models import Gold, Item, Question
-from annotation.models.outside import GoldSource, ImportedLabel
+from annotation.models import Gold, GoldSource, ImportedLabel, Item, Question
 from annotation.workflow.imports import gold as importer
 from tests.support.outside import import_gold, settled, undo_last_import
 from tests.support.team import Team

@@ -80,7 +80,7 @@ def test_a_killed_import_shows_nothing_and_its_second_run_adds_each_item_once(
             broker.deliver()
     assert (Item.objects.count(), team.export("items"), team.lead.rows("items/")) == (3, [], [])
     Job.objects.update(state="queued")
-    broker.send_task("import_items", [job["id"]])
+    broker.send_task("import_file", [job["id"]])
     assert (team.job(job)["result"]["added"], list(splits(team))) == (5, list("abcde"))
 
 

@@ -59,7 +59,7 @@ def kill_at(team, broker, monkeypatch):
 
 def run_again(broker, job):
     Job.objects.filter(pk=job["id"]).update(state="queued")
-    broker.send_task("import_items", [job["id"]])
+    broker.send_task("import_file", [job["id"]])
 
 
 def test_all_rejected_rows_come_back_safe_for_a_spreadsheet_and_import_once_mended(team):

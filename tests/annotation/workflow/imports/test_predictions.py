@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.models.outside import PredictionSet
+from annotation.models import PredictionSet
 from annotation.workflow import specs
 from annotation.workflow.outside import predictions
 from tests.support.outside import import_gold, import_predictions, undo_last_import
