@@ -11,7 +11,8 @@
     model.odds(batch, label_id)      the same for "rare_label"; the selector's `wanted` stays 0
     training.out_of_fold             a `Prediction` for each gold row, made without that row
     training.suspects                likely errors in the gold, most doubtful first
-    save(model, file); load(file)    the question's spec travels with the model
+    save(model, file, tokenizer)     with the question's spec and the project's tokenizer inside
+    load(file)
     batch_of(examples, model)        features for new texts, by the model's own encoder
     adapt(other, question)           any family's `Model` as a `Predictor`, for a choice question
     still_valid(prediction, question)   for a model that is older than the codebook

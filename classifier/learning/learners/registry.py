@@ -9,19 +9,39 @@ from classifier.learning import saving
 from classifier.learning.learners import untrained
 from classifier.learning.learners.base import Learner, Predictor
 from classifier.learning.learners.choice import ChoiceLearner
+from classifier.learning.learners.multi import MultiLearner
+from classifier.learning.learners.scale import ScaleLearner
+from classifier.learning.learners.sense import SenseLearner
+from classifier.learning.learners.spans import SpansLearner
+from classifier.learning.learners.tokens import TokensLearner
 from classifier.learning.saving import DamagedFile
 
-LEARNERS: dict[str, Learner] = {learner.kind: learner for learner in (ChoiceLearner(),)}
+LEARNERS: dict[str, Learner] = {
+    learner.kind: learner()
+    for learner in (
+        ChoiceLearner,
+        MultiLearner,
+        ScaleLearner,
+        SenseLearner,
+        TokensLearner,
+        SpansLearner,
+    )
+}
 
 
 def learner_for(question: QuestionSpec) -> Learner | None:
     return LEARNERS.get(question.kind)
 
 
-def save(model: Predictor, destination: Path | BinaryIO) -> None:
-    """To a folder, or to a zip if given an open file or a name that ends in .zip."""
-    bundle = model.bundle()
-    settings = {**bundle.settings, "question": asdict(model.question)}
+def save(model: Predictor, destination: Path | BinaryIO, tokenizer: str | None = None) -> None:
+    """To a folder, or to a zip if given an open file or a name that ends in .zip.
+
+    The project's `tokenizer` joins the question's settings, so that new texts are split alike.
+    """
+    bundle, question = model.bundle(), asdict(model.question)
+    if tokenizer:
+        question["settings"]["tokenizer"] = tokenizer
+    settings = {**bundle.settings, "question": question}
     saving.write(replace(bundle, settings=settings), destination)
 
 

@@ -1,0 +1,168 @@
+"""Any number of labels: ridge with an output for each, and a threshold on their chances."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logit
+
+from annotation.kinds import QuestionSpec, Stored
+from classifier.learning import priors
+from classifier.learning.features import Features
+from classifier.learning.fitting import fit_head, scores_of
+from classifier.learning.head import Head
+from classifier.learning.learners.base import (
+    Batch,
+    Floats,
+    HeldOut,
+    Prediction,
+    columns_of,
+    either,
+    offered_ids,
+)
+from classifier.learning.learners.confidence import Confidence
+from classifier.learning.learners.parts import Arrays, Part, PartLearner
+from classifier.learning.space import Singles, Space
+
+Marks = NDArray[np.bool_]  # items × offered labels
+
+USUAL_SLOPE = 6.0  # log odds for a score of 1
+MOST_ITEMS = 5000  # ample for a slope and a shift
+THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25)
+FEWEST_MARKS = 30  # in the gold, before the threshold may leave one half
+RARELY = 0.02  # if fewer gold answers are "none apply", the likeliest label is always suggested
+
+
+@dataclass(frozen=True, eq=False)
+class MultiPart(Part):
+    head: Head
+    lines: Floats  # 2 × labels: the slope and the shift from a score to log odds
+    threshold: float
+    may_be_empty: bool
+    confidence: Confidence
+
+    def predict(self, batch: Batch) -> list[Prediction]:
+        return self.predictions(self._chances(batch))
+
+    def odds(self, batch: Batch, wanted: str | None) -> Floats:
+        """Of the label that is nearest to a toss-up."""
+        chances = self._chances(batch)
+        if wanted is not None:
+            return either(chances[:, np.array(offered_ids(self.question)) == wanted].sum(axis=1))
+        return either(np.minimum(chances, 1 - chances).max(axis=1))
+
+    def recalibrated(self, validation: Batch, values: Sequence[Stored]) -> "MultiPart":
+        scores = scores_of(self.head, self.space, validation.features)
+        return self.calibrated(scores, _marks(self.question, values))
+
+    def arrays(self) -> Arrays:
+        numbers = np.array([self.threshold, self.may_be_empty, *astuple(self.confidence)])
+        return self.head.arrays("head") | {"lines": self.lines, "numbers": numbers}
+
+    def calibrated(self, scores: Singles, truth: Marks) -> "MultiPart":
+        step = len(truth) // MOST_ITEMS + 1
+        part = replace(self, lines=_fit_lines(scores[::step], truth[::step], self.lines))
+        chances = part.chances_of(scores)
+        marks = part.marked(chances)
+        right = (marks == truth).all(axis=1)
+        return replace(part, confidence=self.confidence.fitted(_belief(chances, marks), right))
+
+    def chances_of(self, scores: Singles) -> Floats:
+        return expit(scores * self.lines[0] + self.lines[1])
+
+    def marked(self, chances: Floats) -> Marks:
+        marks = chances >= self.threshold
+        if not self.may_be_empty:
+            marks[np.arange(len(marks)), chances.argmax(axis=1)] = True
+        return marks
+
+    def predictions(self, chances: Floats) -> list[Prediction]:
+        labels, marks = offered_ids(self.question), self.marked(chances)
+        confidences = self.confidence.of(_belief(chances, marks)).tolist()
+        # With no gold and no word in common with a label, every label has its starting chance.
+        blank = np.isclose(chances, 1 / (len(labels) + 1)).all(axis=1)
+        return [
+            Prediction(None, 0.0, labels, row)
+            if no_idea
+            else Prediction(sorted(labels[n] for n in np.flatnonzero(mark)), sure, labels, row)
+            for mark, sure, row, no_idea in zip(marks, confidences, chances, blank, strict=True)
+        ]
+
+    def _chances(self, batch: Batch) -> Floats:
+        return self.chances_of(scores_of(self.head, self.space, batch.features))
+
+
+class MultiLearner(PartLearner):
+    kind = "multi"
+
+    def fit(
+        self,
+        question: QuestionSpec,
+        space: Space,
+        gold: Batch,
+        values: Sequence[Stored],
+        descriptions: Features,
+        rng: np.random.Generator,
+    ) -> tuple[Part, HeldOut]:
+        truth, labels = _marks(question, values), len(question.offered)
+        rates = (truth.sum(axis=0) + 1 / (labels + 1)) / (len(truth) + 1)
+        prior = priors.likeness(space, descriptions)
+        fit = fit_head(space, gold.features, (truth - rates).astype(np.float32), rng, prior)
+        lines = np.stack([np.full(labels, USUAL_SLOPE), logit(rates)])
+        may_be_empty = sum(not value for value in values) > RARELY * len(values)
+        part = MultiPart(question, space, fit.head, lines, 0.5, may_be_empty, Confidence())
+        if truth.sum() >= FEWEST_MARKS:
+            chances = part.calibrated(fit.held_out, truth).chances_of(fit.held_out)
+            trials = (replace(part, threshold=threshold) for threshold in THRESHOLDS)
+            part = max(trials, key=lambda trial: _f1(trial.marked(chances), truth))
+        part = part.calibrated(fit.held_out, truth)
+        chances = part.chances_of(fit.held_out)
+        # A long list is never likely as a whole, so the doubt is that of its worst label.
+        against = np.where(truth, 1 - 2 * chances, 2 * chances - 1)
+        doubts = np.where(part.marked(chances) != truth, against, 0).max(axis=1, initial=0)
+        return part, HeldOut(part.predictions(chances), doubts)
+
+    def part(self, question: QuestionSpec, space: Space, arrays: Arrays) -> Part:
+        threshold, may_be_empty, *confidence = arrays["numbers"].tolist()
+        head, lines = Head.from_arrays(arrays, "head"), arrays["lines"]
+        lines = lines.reshape(2, len(question.offered))
+        rule = (threshold, bool(may_be_empty), Confidence(*confidence))
+        return MultiPart(question, space, head, lines, *rule)
+
+
+def _marks(question: QuestionSpec, values: Sequence[Stored]) -> Marks:
+    columns = columns_of(question)
+    marks = np.zeros((len(values), len(question.offered) + 1), bool)
+    for row, value in zip(marks, values, strict=True):
+        row[[columns.get(label, -1) for label in value]] = True
+    return marks[:, :-1]  # the last column took the retired labels
+
+
+def _belief(chances: Floats, marks: Marks) -> Floats:
+    return np.where(marks, chances, 1 - chances).prod(axis=1)
+
+
+def _f1(marks: Marks, truth: Marks) -> float:
+    return float(2 * (marks & truth).sum() / (marks.sum() + truth.sum()))
+
+
+def _fit_lines(scores: Singles, truth: Marks, start: Floats) -> Floats:
+    """Logistic regression for each label, held near `start`, as a rare label says little."""
+    signs = np.where(truth, 1, -1)
+
+    def at(steps: Floats) -> Floats:
+        shared, (own, shifts) = steps[0], steps[1:].reshape(start.shape)
+        return np.stack([start[0] * np.exp((shared + own) / 2), start[1] + shifts])
+
+    def loss(steps: Floats) -> tuple[float, Floats]:
+        slopes, shifts = at(steps)
+        margins = signs * (scores * slopes + shifts)
+        pulls = -signs * expit(-margins)
+        by_slope = (pulls * scores).sum(axis=0) * slopes / 2
+        gradient = np.concatenate([[by_slope.sum()], by_slope, pulls.sum(axis=0)])
+        return float(steps @ steps / 2 - log_expit(margins).sum()), gradient + steps
+
+    zeros, options = np.zeros(1 + start.size), {"maxiter": 50}
+    return at(minimize(loss, zeros, jac=True, bounds=[(-8, 8)] * len(zeros), options=options).x)

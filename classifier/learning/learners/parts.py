@@ -1,0 +1,175 @@
+"""A model in two parts: one for the items that have vectors, and one of n-grams for the rest."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.kinds import Passage, QuestionSpec, Stored
+from classifier.learning.features import Features
+from classifier.learning.learners.base import (
+    NO_PREDICTION,
+    Batch,
+    Example,
+    Floats,
+    HeldOut,
+    Learner,
+    Prediction,
+    Predictor,
+    Training,
+    batch_of,
+)
+from classifier.learning.learners.untrained import untrained
+from classifier.learning.saving import Bundle, DamagedFile
+from classifier.learning.space import Space
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Part(ABC):
+    """What a kind supplies. It sees only the rows that are its own."""
+
+    question: QuestionSpec
+    space: Space
+
+    @abstractmethod
+    def predict(self, batch: Batch) -> list[Prediction]: ...
+
+    @abstractmethod
+    def odds(self, batch: Batch, wanted: str | None) -> Floats:
+        """Of the same width for any rows."""
+
+    @abstractmethod
+    def recalibrated(self, validation: Batch, values: Sequence[Stored]) -> "Part": ...
+
+    @abstractmethod
+    def arrays(self) -> Arrays:
+        """All but the question and the space."""
+
+
+@dataclass(frozen=True, eq=False)
+class TwoParts(Predictor):
+    question: QuestionSpec
+    learner: "PartLearner"
+    ngrams: Part
+    full: Part | None = None
+
+    @property
+    def reads_examples(self) -> bool:
+        return self.learner.reads_examples
+
+    @property
+    def encoder(self) -> str | None:
+        return self.full.space.encoder if self.full else None
+
+    def predict(self, batch: Batch) -> list[Prediction]:
+        found: dict[int, Prediction] = {}
+        for part, rows, own in self._shared_out(batch):
+            found.update(zip(rows.tolist(), part.predict(own), strict=True))
+        return [found[row] for row in range(len(batch))]
+
+    def odds(self, batch: Batch, wanted: str | None = None) -> Floats:
+        found = [(rows, part.odds(own, wanted)) for part, rows, own in self._shared_out(batch)]
+        places = np.concatenate([rows for rows, _ in found])
+        return np.concatenate([odds for _, odds in found])[places.argsort()]
+
+    def recalibrated(self, validation: Batch, values: Sequence[Stored]) -> Predictor:
+        rows = np.flatnonzero(validation.features.embedded)
+        full = self.full and self.full.recalibrated(validation[rows], [values[n] for n in rows])
+        return replace(self, ngrams=self.ngrams.recalibrated(validation, values), full=full)
+
+    def with_encoder(self, name: str | None) -> Predictor:
+        if not (name and self.full):
+            return replace(self, full=None)
+        return replace(self, full=replace(self.full, space=replace(self.full.space, encoder=name)))
+
+    def bundle(self) -> Bundle:
+        arrays = (self.full or self.ngrams).space.arrays() | within("ngrams", self.ngrams.arrays())
+        arrays |= within("full", self.full.arrays()) if self.full else {}
+        names = tuple(label.name for label in self.question.offered)
+        return Bundle(f"auto-{self.learner.kind}", names, {"encoder": self.encoder}, arrays)
+
+    def _shared_out(self, batch: Batch) -> Iterator[tuple[Part, NDArray[np.intp], Batch]]:
+        embedded, everyone = batch.features.embedded, np.arange(len(batch))
+        if not (self.full and embedded.any()):
+            yield self.ngrams, everyone, batch
+        elif batch.features.codes.shape[2] != self.full.space.centre.shape[1]:
+            raise DamagedFile(f"This model was not trained with the encoder “{self.encoder}”.")
+        elif embedded.all():
+            yield self.full, everyone, batch
+        else:
+            yield self.full, everyone[embedded], batch[embedded]
+            yield self.ngrams, everyone[~embedded], batch[~embedded]
+
+
+class PartLearner(Learner):
+    def train(
+        self,
+        question: QuestionSpec,
+        space: Space,
+        gold: Batch,
+        values: Sequence[Stored],
+        descriptions: Features,
+        rng: np.random.Generator,
+    ) -> Training:
+        """While most gold lacks vectors, only the n-gram part is fitted."""
+        if len(values) != len(gold) or len(descriptions) != len(self.describe(question)):
+            raise ValueError("Give a value for each gold row, and a row for each description.")
+        if not self.can_start(question, len(gold)):
+            return untrained(question, len(gold))
+        ngrams, held = self.fit(question, space.without_vectors(), gold, values, descriptions, rng)
+        full, rows = None, np.flatnonzero(gold.features.embedded)
+        if space.encoder and 2 * len(rows) >= len(gold):
+            seen = gold if len(rows) == len(gold) else gold[rows]
+            full, better = self.fit(
+                question, space, seen, [values[n] for n in rows], descriptions, rng
+            )
+            held.doubts[rows] = better.doubts
+            for row, prediction in zip(rows, better.predictions, strict=True):
+                held.predictions[row] = prediction
+        left_out = sum(prediction is NO_PREDICTION for prediction in held.predictions)
+        return Training(TwoParts(question, self, ngrams, full), lambda: held, left_out)
+
+    def restore(self, bundle: Bundle, question: QuestionSpec) -> Predictor:
+        encoder = bundle.settings["encoder"]
+        space = Space.from_arrays(bundle.arrays, str(encoder) if encoder else None)
+        ngrams = self.part(question, space.without_vectors(), under("ngrams", bundle.arrays))
+        full = self.part(question, space, under("full", bundle.arrays)) if encoder else None
+        # A trial shows whether the arrays fit each other.
+        lemma = question.offered[0].lemma if question.offered else ""
+        trial = batch_of([Example(Passage("a", lemma=lemma))], TwoParts(question, self, ngrams))
+        if not all(np.isfinite(part.odds(trial, None)).all() for part in (ngrams, full or ngrams)):
+            raise ValueError("The weights are not numbers.")
+        return TwoParts(question, self, ngrams, full)
+
+    def can_start(self, question: QuestionSpec, gold: int) -> bool:
+        return bool(question.offered)
+
+    @abstractmethod
+    def fit(
+        self,
+        question: QuestionSpec,
+        space: Space,
+        gold: Batch,
+        values: Sequence[Stored],
+        descriptions: Features,
+        rng: np.random.Generator,
+    ) -> tuple[Part, HeldOut]:
+        """A row that taught nothing is held out as `NO_PREDICTION` itself."""
+
+    @abstractmethod
+    def part(self, question: QuestionSpec, space: Space, arrays: Arrays) -> Part:
+        """From its saved `arrays`."""
+
+
+def within(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}."
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

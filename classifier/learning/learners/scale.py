@@ -1,0 +1,130 @@
+"""A point on a scale: ridge regression, snapped to the nearest step.
+
+An answer counts as right within half a step of the gold, which may lie between two points.
+"""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from annotation.kinds import Passage, QuestionSpec, Stored, kind_of
+from annotation.kinds.scale import DECIMALS
+from classifier.learning.documents import Document
+from classifier.learning.features import Features
+from classifier.learning.fitting import fit_head, scores_of
+from classifier.learning.head import Head
+from classifier.learning.learners.base import Batch, Floats, HeldOut, Prediction
+from classifier.learning.learners.confidence import Confidence
+from classifier.learning.learners.parts import Arrays, Part, PartLearner
+from classifier.learning.space import Space
+
+BANDS = 5  # of the scale, as rival answers for the selector
+PRIOR_ITEMS = 2  # the errors start as if this many items had been missed by a quarter of the scale
+MOST_STRETCH = 1.5
+HALF = 0.5 + 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class ScalePart(Part):
+    """It counts in steps above the scale's lowest point."""
+
+    head: Head
+    error: float  # the standard deviation of gold around the estimate
+    confidence: Confidence
+
+    def predict(self, batch: Batch) -> list[Prediction]:
+        return self.predictions(self._estimates(batch))
+
+    def odds(self, batch: Batch, wanted: str | None) -> Floats:
+        last = _last(self.question)
+        edges = np.linspace(-0.5, last + 0.5, min(BANDS, last + 1) + 1)[1:-1]
+        below = ndtr((edges - self._estimates(batch)[:, None]) / self.error)
+        return np.diff(below, prepend=0, append=1)
+
+    def recalibrated(self, validation: Batch, values: Sequence[Stored]) -> "ScalePart":
+        return self.calibrated(self._estimates(validation), _in_steps(self.question, values))
+
+    def arrays(self) -> Arrays:
+        numbers = np.array([self.error, *astuple(self.confidence)])
+        return self.head.arrays("head") | {"numbers": numbers}
+
+    def calibrated(self, estimates: Floats, truth: Floats) -> "ScalePart":
+        squares = np.square(estimates - truth).sum() + PRIOR_ITEMS * self.error**2
+        part = replace(self, error=float(np.sqrt(squares / (len(truth) + PRIOR_ITEMS))))
+        points = self.nearest(estimates)
+        beliefs, right = part.belief(points, estimates), np.abs(points - truth) <= HALF
+        return replace(part, confidence=self.confidence.fitted(beliefs, right))
+
+    def nearest(self, estimates: Floats) -> Floats:
+        return np.rint(estimates).clip(0, _last(self.question))
+
+    def belief(self, points: Floats, estimates: Floats) -> Floats:
+        """The chance of gold within half a step of each point. An end takes all beyond it."""
+        upper = np.where(points < _last(self.question), points + 0.5, np.inf)
+        lower = np.where(points > 0, points - 0.5, -np.inf)
+        return ndtr((upper - estimates) / self.error) - ndtr((lower - estimates) / self.error)
+
+    def predictions(self, estimates: Floats) -> list[Prediction]:
+        points, question = self.nearest(estimates), self.question
+        low, step = question.settings["min"], question.settings["step"]
+        values = {
+            point: kind_of(question).parse(round(low + point * step, DECIMALS), question, Passage())
+            for point in np.unique(points).tolist()
+        }
+        confidences = self.confidence.of(self.belief(points, estimates))
+        pairs = zip(points.tolist(), confidences.tolist(), strict=True)
+        return [Prediction(values[point], confidence) for point, confidence in pairs]
+
+    def _estimates(self, batch: Batch) -> Floats:
+        return scores_of(self.head, self.space, batch.features)[:, 0].astype(np.float64)
+
+
+class ScaleLearner(PartLearner):
+    kind = "scale"
+
+    def describe(self, question: QuestionSpec) -> list[Document]:
+        return []
+
+    def can_start(self, question: QuestionSpec, gold: int) -> bool:
+        return gold > 0
+
+    def fit(
+        self,
+        question: QuestionSpec,
+        space: Space,
+        gold: Batch,
+        values: Sequence[Stored],
+        descriptions: Features,
+        rng: np.random.Generator,
+    ) -> tuple[Part, HeldOut]:
+        truth = _in_steps(question, values)
+        mean, unit = float(truth.mean()), 2 * float(truth.std()) or 1.0
+        fit = fit_head(space, gold.features, ((truth - mean) / unit)[:, None].astype("f4"), rng)
+        # Ridge pulls toward the mean, which would keep the ends from being suggested.
+        held_out = fit.held_out[:, 0].astype(np.float64)
+        stretch = (held_out @ (truth - mean) / unit + 1) / (held_out @ held_out + 1)
+        unit *= float(np.clip(stretch, 1, MOST_STRETCH))
+        head = fit.head.times(unit)
+        head = replace(head, intercept=head.intercept + mean)
+        estimates = held_out * unit + mean
+        part = ScalePart(question, space, head, _last(question) / 4, Confidence())
+        part = part.calibrated(estimates, truth)
+        # The doubt is the share of the model's errors that are smaller than this one.
+        doubts = 2 * ndtr(np.abs(estimates - truth) / part.error) - 1
+        missed = np.abs(part.nearest(estimates) - truth) > HALF
+        return part, HeldOut(part.predictions(estimates), doubts * missed)
+
+    def part(self, question: QuestionSpec, space: Space, arrays: Arrays) -> Part:
+        error, *confidence = arrays["numbers"].tolist()
+        head = Head.from_arrays(arrays, "head")
+        return ScalePart(question, space, head, error, Confidence(*confidence))
+
+
+def _in_steps(question: QuestionSpec, values: Sequence[Stored]) -> Floats:
+    return (np.array(values, np.float64) - question.settings["min"]) / question.settings["step"]
+
+
+def _last(question: QuestionSpec) -> int:
+    return round(float(_in_steps(question, [question.settings["max"]])[0]))

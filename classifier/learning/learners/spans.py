@@ -1,0 +1,74 @@
+"""Labeled stretches of the text, as BIO tags. Suggested spans never overlap.
+
+Tag 0 is outside. For the nth label, tag 2n + 1 begins a span and tag 2n + 2 goes on with it.
+"""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from operator import itemgetter
+
+import numpy as np
+import regex
+
+from annotation.formats.bio import flatten
+from annotation.kinds import Passage, QuestionSpec, Stored
+from annotation.kinds.spans import MOST_SPANS
+from classifier.learning.learners.base import columns_of
+from classifier.learning.learners.chain import BARRED, Places
+from classifier.learning.learners.tagger import TagLearner
+from classifier.learning.ngrams import _UNSPACED
+from classifier.learning.space import Singles
+
+# No cut parts a letter from its accent, or one emoji into several.
+_SMALLEST = regex.compile(rf"(?:(?=[^\W{_UNSPACED}])\X)+|(?=\S)\X")
+_HAS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
+
+
+class SpansLearner(TagLearner):
+    kind = "spans"
+
+    def cut(self, passage: Passage, question: QuestionSpec) -> Passage:
+        """Most tokenizers leave a Chinese sentence whole, so there each character gets a tag."""
+        text, snap = passage.text, passage.tokens and question.settings.get("snap", True)
+        tokens = []
+        for start, end in passage.tokens if snap else [(0, len(text))]:
+            if snap and not _HAS_UNSPACED.search(text, start, end):
+                tokens.append((start, end))
+            else:
+                tokens += [each.span() for each in _SMALLEST.finditer(text, start, end)]
+        return replace(passage, tokens=tuple(tokens))
+
+    def bars(self, question: QuestionSpec) -> tuple[Singles, Singles]:
+        tags = 2 * len(question.offered) + 1
+        first, inner = np.zeros(tags, np.float32), np.arange(2, tags, 2)
+        first[inner] = BARRED
+        moves = np.tile(first, (tags, 1))
+        moves[inner - 1, inner] = moves[inner, inner] = 0
+        return first, moves
+
+    def to_tags(self, value: Stored, passage: Passage, question: QuestionSpec) -> Places:
+        """A span takes every token that it touches. Of two that overlap, the outer is kept."""
+        columns, tokens = columns_of(question), passage.tokens
+        spans = [
+            (s["start"], s["end"], s["label"]) for s in value if columns.get(s["label"], -1) >= 0
+        ]
+        tags, free = np.zeros(len(tokens), np.intp), 0
+        for start, end, label in flatten(passage.text, spans)[0]:
+            first = max(free, bisect_right(tokens, start, key=itemgetter(1)))
+            after = bisect_left(tokens, end, key=itemgetter(0))
+            if first < after:
+                tags[first], tags[first + 1 : after] = self.tags_of(columns[label])
+                free = after
+        return tags
+
+    def to_value(self, tags: Places, passage: Passage, question: QuestionSpec) -> Stored:
+        spans: Stored = []
+        for tag, (start, end) in zip(tags.tolist(), passage.tokens, strict=True):
+            if tag % 2:
+                spans.append({"start": start, "end": end, "label": question.offered[tag // 2].id})
+            elif tag:
+                spans[-1]["end"] = end
+        return spans[:MOST_SPANS]
+
+    def tags_of(self, label: int) -> list[int]:
+        return [2 * label + 1, 2 * label + 2]
