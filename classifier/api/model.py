@@ -13,7 +13,7 @@ from classifier.workflow import control, material
 class RunOut(s.ModelSerializer[Run]):
     class Meta:
         model = Run
-        exclude = ["id", "question"]
+        exclude = ["id", "question", "gold_file", "model_file", "basis"]
 
 
 class SwitchIn(Shape):

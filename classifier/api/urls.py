@@ -1,9 +1,10 @@
 from django.urls import include, path
 
 from annotation.api.endpoints import methods
-from classifier.api import model
+from classifier.api import model, report_urls
 
 in_project = [
+    *report_urls.urlpatterns,
     path("", methods(get=model.index)),
     path("<str:question>/", methods(get=model.show, put=model.switch)),
     path("<str:question>/runs/", methods(get=model.runs, post=model.retrain)),

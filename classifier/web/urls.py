@@ -1,5 +1,6 @@
-from django.urls import path
+from django.urls import include, path
 
-from classifier.web import model
+from classifier.web import report_urls, settings
 
-urlpatterns = [path("projects/<slug:slug>/model/", model.page, name="model")]
+in_project = [path("settings/", settings.page, name="model-settings"), *report_urls.urlpatterns]
+urlpatterns = [path("projects/<slug:slug>/model/", include(in_project))]

@@ -41,7 +41,7 @@ def status(project: Project, question: QuestionSpec) -> Status:
     return Status(
         question=question,
         on=on,
-        waiting_for=material.shortage(material.train_counts(question)),
+        waiting_for="",
         suggestions=assistance.suggested(project, question) if on else 0,
         run=runs(question).first(),
         job=schedule.model_jobs(project).first() if on else None,

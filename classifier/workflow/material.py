@@ -1,51 +1,56 @@
-"""The gold that a model may learn from, and whether there is enough of it."""
+"""What a model may read of a project: gold, and items as examples."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from django.db.models import Count
-
-from annotation.kinds import QuestionSpec
-from annotation.models import Project, Split
+from annotation.formats.tokenizers import tokenize
+from annotation.kinds import Passage, QuestionSpec, Stored, kind_of
+from annotation.models import Item, Project
 from annotation.workflow import specs
 from annotation.workflow.annotate import assistance
-from classifier.learning.recipe import RECIPES
+from annotation.workflow.define import tokens
+from annotation.workflow.transactions import batched
+from classifier.learning.learners import Example, learner_for
 
-LEAST_GOLD = 10
+
+@dataclass(frozen=True)
+class Labelled:
+    """Items' keys in rising order, and their gold as it is stored. See also `examples`."""
+
+    keys: list[int]
+    values: list[Stored]
+
+    def __len__(self) -> int:
+        return len(self.keys)
 
 
 def learnable(project: Project) -> list[QuestionSpec]:
-    return [question for question in specs.questions(project) if question.kind in RECIPES]
+    return [question for question in specs.questions(project) if learner_for(question)]
 
 
-def labelled(question: QuestionSpec, split: str) -> tuple[list[str], list[str], int]:
-    """Texts, their label ids, and how many items were left out for a retired label."""
-    texts, labels, left_out = [], [], 0
-    for text, value in assistance.gold_of(question, split).values_list("item__text", "value"):
-        if (label := question.label(value)).retired:
-            left_out += 1
-        else:
-            texts.append(text)
-            labels.append(label.id)
-    return texts, labels, left_out
+def gold(question: QuestionSpec, split: str) -> Labelled:
+    """Less that of items without text. Values may hold merged and retired labels."""
+    rows = assistance.gold_of(question, split).filter(item__source__finished=True)
+    pairs = list(rows.exclude(item__text="").values_list("item", "value"))
+    return Labelled([key for key, _ in pairs], [value for _, value in pairs])
 
 
-def train_counts(question: QuestionSpec) -> Counter[str]:
-    """Train gold by the id of each label that is still offered."""
-    counts: Counter[str] = Counter()
-    gold = assistance.gold_of(question, Split.TRAIN).order_by()
-    for label_id, count in gold.values_list("label_ids").annotate(Count("pk")):
-        if not (label := question.label(label_id)).retired:
-            counts[label.id] += count
-    return counts
+def label_counts(question: QuestionSpec, values: Sequence[Stored]) -> dict[str, int]:
+    """By each offered label's name, how many of the answers use it."""
+    kind = kind_of(question)
+    counts = Counter(label for value in values for label in kind.label_ids(value, question))
+    return {label.name: counts[label.id] for label in question.offered}
 
 
-def shortage(counts: Counter[str]) -> str:
-    """What training waits for, or "" if it can start."""
-    if counts.total() < LEAST_GOLD:
-        return (
-            f"The model needs gold on {LEAST_GOLD} items of the train split, "
-            f"and has {counts.total() or 'none'} so far."
-        )
-    if len(counts) < 2:
-        return "All gold in the train split has the same label. The model needs a second one."
-    return ""
+def examples(project: Project, keys: Sequence[int]) -> list[Example]:
+    """One for each key, in order. An item that has just been deleted reads as an empty text."""
+    found, tokenizer = {}, project.tokenizer if tokens.needed(project) else None
+    for some in batched(keys):
+        for item in Item.objects.filter(pk__in=some).defer("metadata"):
+            passage = item.passage
+            if tokenizer and item.tokens is None:  # as it will be split before anyone sees it
+                passage = replace(passage, tokens=tuple(tokenize(item.text, tokenizer)))
+            context = tuple(str(value) for _, value in item.context or () if value is not None)
+            found[item.pk] = Example(passage, context)
+    return [found.get(key) or Example(Passage()) for key in keys]

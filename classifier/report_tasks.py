@@ -1,0 +1,1 @@
+"""Celery tasks for what a lead does with a trained model."""

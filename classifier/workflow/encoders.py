@@ -1,0 +1,74 @@
+"""The encoders that a lead may choose. A choice is never a path.
+
+It is "" for n-grams alone, a hub name, or "local:" and the name of a folder that the admin has put
+in GOLDSMITH_MODELS_DIR. Features and models name their encoder by that choice.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+
+from annotation.errors import Invalid
+from annotation.models import Project
+from classifier.learning.documents import Document
+from classifier.learning.encoder import DEFAULT_ENCODER, Encoder, EncoderUnavailable, open_encoder
+from classifier.learning.features import Features, featurize
+from classifier.models import Encoding
+
+NGRAMS = ""
+LOCAL = "local:"
+_HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+
+
+def default() -> str:
+    return str(getattr(settings, "ENCODER", DEFAULT_ENCODER))
+
+
+def chosen(project: Project) -> str:
+    found = Encoding.objects.filter(project=project).values_list("encoder", flat=True).first()
+    return default() if found is None else found
+
+
+def folders() -> dict[str, Path]:
+    """The admin's folders, by the choice that names each."""
+    root = getattr(settings, "MODELS_DIR", None)
+    configs = sorted(Path(root).glob("*/config.json")) if root else []
+    return {LOCAL + config.parent.name: config.parent for config in configs}
+
+
+def check(choice: str) -> None:
+    if choice.startswith(LOCAL):
+        if choice not in (known := folders()):
+            raise Invalid(
+                "encoder",
+                f"There is no folder “{choice.removeprefix(LOCAL)[:60]}” among the server's "
+                f"models. The admin has made available: {', '.join(known) or 'none'}.",
+            )
+    elif choice and not _HUB_NAME.fullmatch(choice):
+        raise Invalid(
+            "encoder",
+            f"“{choice[:60]}” is not a name on the Hugging Face hub, such as {DEFAULT_ENCODER}. "
+            "For a folder, ask the admin to put it in GOLDSMITH_MODELS_DIR.",
+        )
+
+
+def opened(choice: str) -> Encoder:
+    """Imports torch and may download, so it is for workers. Raises `EncoderUnavailable`."""
+    if choice in (known := folders()):
+        return open_encoder(str(known[choice]))
+    # `open_encoder` would read a folder of that name, below wherever the worker was started.
+    if not _HUB_NAME.fullmatch(choice) or Path(choice).exists():
+        raise EncoderUnavailable(
+            "unusable", f"“{choice}” is neither on the hub nor among the server's models."
+        )
+    return open_encoder(choice)
+
+
+def encode(documents: Sequence[Document], choice: str | None) -> Features:
+    """Features of texts that are not items. Give a model's `encoder`; it is `opened`."""
+    if not choice or not documents:
+        return featurize(documents)
+    return replace(featurize(documents, opened(choice)), encoder=choice)

@@ -1,0 +1,70 @@
+"""One question's training, by the same steps as a simulation takes."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from annotation.kinds import QuestionSpec
+from classifier.learning.documents import Document
+from classifier.learning.encoder import EncoderUnavailable
+from classifier.learning.features import Features, featurize
+from classifier.learning.learners import LEARNERS, Batch, Predictor, Training
+from classifier.learning.space import Space
+from classifier.workflow import encoders
+from classifier.workflow.features import Store
+from classifier.workflow.material import Labelled
+
+MOST_VALIDATION = 5000  # items; ample for calibration
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    question: QuestionSpec
+    store: Store  # gives a batch for any other items
+    space: Space
+    descriptions: Features
+    gold: Labelled  # of the train split; rows of `batch` and of `training` are rows of this
+    batch: Batch
+    training: Training
+    model: Predictor  # `training.model`, calibrated on validation gold
+
+    def train_on(self, rows: ArrayLike, rng: np.random.Generator) -> Training:
+        """The same training on some rows of the gold."""
+        places = np.asarray(rows, np.intp)
+        values = [self.gold.values[place] for place in places]
+        return LEARNERS[self.question.kind].train(
+            self.question, self.space, self.batch[places], values, self.descriptions, rng
+        )
+
+
+def teach(
+    question: QuestionSpec,
+    store: Store,
+    space: Space,
+    gold: Labelled,
+    validation: Labelled,
+    rng: np.random.Generator,
+) -> Lesson:
+    learner = LEARNERS[question.kind]
+    descriptions = _described(tuple(learner.describe(question)), space.encoder)
+    batch = store.batch(gold.keys, learner.reads_examples)
+    training = learner.train(question, space, batch, gold.values, descriptions, rng)
+    model = training.model
+    if validation:
+        every = slice(None, None, -(-len(validation) // MOST_VALIDATION))
+        held_out = store.batch(validation.keys[every], model.reads_examples)
+        model = model.recalibrated(held_out, validation.values[every])
+    return Lesson(question, store, space, descriptions, gold, batch, training, model)
+
+
+def _described(labels: tuple[Document, ...], encoder: str | None) -> Features:
+    """A space has an encoder only once items have vectors, so this waits for no download."""
+    with suppress(EncoderUnavailable):
+        return _encoded(labels, encoder)
+    return featurize(labels)
+
+
+_encoded = lru_cache(maxsize=32)(encoders.encode)

@@ -1,0 +1,110 @@
+"""Trained models on record, with their files."""
+
+import gzip
+import hashlib
+import io
+import json
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+
+from annotation import jobs
+from annotation.errors import Conflict
+from annotation.kinds import QuestionSpec
+from annotation.models import Project, Split
+from annotation.workflow.transactions import locked
+from classifier.learning import learners
+from classifier.learning.learners import Predictor
+from classifier.models import Run, Suggester
+from classifier.workflow import material
+from classifier.workflow.material import Labelled
+
+MOST_FILES = 3  # of a question's newest models, beside those that are kept or pinned
+
+Seen = Mapping[str, Labelled]  # gold by split
+
+
+def of(question: QuestionSpec) -> QuerySet[Run]:
+    return Run.objects.filter(question=question.id).order_by("-number")
+
+
+def latest(question: QuestionSpec) -> Run | None:
+    return of(question).first()
+
+
+def predictor(run: Run) -> Predictor:
+    """As it was calibrated. For new texts, `encoders.encode` makes the features that it wants."""
+    try:
+        if run.model_file:
+            with default_storage.open(str(run.model_file), "rb") as file:
+                return learners.load(io.BytesIO(file.read()))
+    except FileNotFoundError:
+        pass
+    raise Conflict(f"The model of run {run.number} is no longer stored. Use a newer run.")
+
+
+def gold_seen(run: Run) -> dict[str, Labelled]:
+    """By split, the gold as it stood: learned from, calibrated on, and held for scoring."""
+    with default_storage.open(str(run.gold_file), "rb") as file:
+        splits = json.loads(gzip.decompress(file.read()))
+    return {split: Labelled(each["items"], each["values"]) for split, each in splits.items()}
+
+
+def digest(gold: Seen) -> str:
+    return hashlib.sha256(_written(gold)).hexdigest()
+
+
+def folder(project: Project) -> str:
+    return f"runs/{project.pk}"
+
+
+def record(attempt: jobs.Run, model: Predictor, gold: Seen, *, left_out: int, **fields: Any) -> Run:
+    """Store a model as its question's next run. `fields` are `settings`, `basis` and `seconds`."""
+    project, question, saved = attempt.job.actor.project, model.question, io.BytesIO()
+    learners.save(model, saved, project.tokenizer)
+    stem = f"{folder(project)}/{secrets.token_hex(16)}"
+    model_file = default_storage.save(f"{stem}.zip", ContentFile(saved.getvalue()))
+    squeezed = gzip.compress(_written(gold), mtime=0)
+    gold_file = default_storage.save(f"{stem}.json.gz", ContentFile(squeezed))
+    run = Run(
+        question_id=question.id,
+        encoder=model.encoder or "",
+        seed=attempt.job.seed,
+        gold_file=gold_file,
+        digest=digest(gold),
+        model_file=model_file,
+        train_items=len(gold[Split.TRAIN]) - left_out,
+        validation_items=len(gold[Split.VALIDATION]),
+        test_items=len(gold[Split.TEST]),
+        left_out=left_out,
+        label_counts=material.label_counts(question, gold[Split.TRAIN].values),
+        **fields,
+    )
+    with locked(project):
+        if not attempt.own_row().exists():
+            raise jobs.Superseded
+        last = latest(question)
+        run.number = last.number + 1 if last else 1
+        run.save()
+        pruned = _prune(question)
+    for name in pruned:
+        default_storage.delete(name)
+    return run
+
+
+def _prune(question: QuestionSpec) -> list[str]:
+    """The files to delete once the lock is let go."""
+    pinned = Suggester.objects.filter(question=question.id, pinned__isnull=False).values("pinned")
+    spare = of(question).filter(kept=False).exclude(model_file="").exclude(pk__in=pinned)
+    old = dict(spare.values_list("pk", "model_file")[MOST_FILES:])
+    Run.objects.filter(pk__in=old).update(model_file="")
+    return list(old.values())
+
+
+def _written(gold: Seen) -> bytes:
+    splits = {split: {"items": each.keys, "values": each.values} for split, each in gold.items()}
+    return json.dumps(splits, sort_keys=True, separators=(",", ":")).encode()
