@@ -1,0 +1,125 @@
+"""What a run is given, what it reports on the way, and what it gives back."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.learning.documents import Document
+from classifier.learning.model import Model
+from classifier.learning.workbench.recipe import Recipe
+
+HELD_OUT = 0.1
+MOST_HELD_OUT = 5000
+REPORT_EVERY = 0.5  # seconds
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Examples:
+    documents: Sequence[Document]
+    labels: Sequence[str]
+
+    def take(self, rows: Sequence[int]) -> "Examples":
+        return Examples([self.documents[n] for n in rows], [self.labels[n] for n in rows])
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """A point on the loss curves. Losses are means, without the L2 penalty."""
+
+    number: int
+    training_loss: float
+    validation_loss: float | None
+    validation_accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str  # such as "Epoch 3 of at most 30"
+    done: float  # from 0 to 1; early stopping skips the rest
+    curve: tuple[Epoch, ...]
+
+
+Watch = Callable[[Progress], None]
+
+
+class WorkbenchModel(Model, Protocol):
+    recipe: Recipe
+    sharpness: float  # scores are multiplied by this before the softmax
+
+    @property
+    def size(self) -> int:
+        """The number of weights."""
+
+    def scores(self, documents: Sequence[Document]) -> NDArray[np.float32]: ...
+
+
+@dataclass(frozen=True)
+class Trial:
+    options: dict[str, object]  # how it differs from the recipe that the search began with
+    accuracy: float | None  # on the validation items
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: WorkbenchModel
+    curve: tuple[Epoch, ...]
+    kept_epoch: int
+    validation_predictions: list[str]  # in the order of the validation examples
+    validation_accuracy: float | None
+    device: str
+    seconds: float
+    notes: tuple[str, ...] = ()  # sentences for whoever asked for the run
+    trials: tuple[Trial, ...] = ()
+
+    @property
+    def recipe(self) -> Recipe:
+        """As it was used: after a search, the winner's."""
+        return self.model.recipe
+
+
+class Log:
+    """Gathers a run's curve and notes, and passes its progress on, though not too often."""
+
+    def __init__(self, watch: Watch | None = None) -> None:
+        self.watch = watch
+        self.curve: list[Epoch] = []
+        self.notes: list[str] = []
+        self.kept_epoch, self.device, self._due = 0, "cpu", 0.0
+
+    def report(self, stage: str, done: float = 0, *, now: bool = False) -> None:
+        if self.watch and (now or time.monotonic() >= self._due):
+            self.watch(Progress(stage, done, tuple(self.curve)))
+            self._due = time.monotonic() + REPORT_EVERY
+
+    def through(self, stage: str, things: Iterable[T], done: float = 0) -> Iterator[T]:
+        for thing in things:
+            self.report(stage, done)
+            yield thing
+
+
+def hold_out(examples: Examples, seed: int = 0) -> tuple[Examples, Examples]:
+    """Training and validation examples: about a tenth of each label is set aside.
+
+    Copies of a text stay together, and every label keeps an example to learn from.
+    """
+    copies: dict[str, list[int]] = defaultdict(list)
+    for row, document in enumerate(examples.documents):
+        copies[document.text].append(row)
+    by_label: dict[str, list[list[int]]] = defaultdict(list)
+    for rows in copies.values():
+        if len({examples.labels[row] for row in rows}) == 1:
+            by_label[examples.labels[rows[0]]].append(rows)
+    share = min(HELD_OUT, MOST_HELD_OUT / max(1, len(examples.labels)))
+    rng, held = np.random.default_rng(seed), set()
+    for groups in by_label.values():
+        for n in rng.permutation(len(groups))[: round(share * len(groups))]:
+            held.update(groups[n])
+    kept = [row for row in range(len(examples.labels)) if row not in held]
+    return examples.take(kept), examples.take(sorted(held))

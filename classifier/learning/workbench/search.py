@@ -1,0 +1,112 @@
+"""A small search over settings, judged on validation data alone."""
+
+import math
+import random
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, BinaryIO
+
+from annotation.errors import Invalid
+from classifier.learning.workbench.recipe import Recipe
+from classifier.learning.workbench.runs import Examples, Progress, Trained, Trial, Watch
+from classifier.learning.workbench.training import check_available, train
+
+USUAL_TRIALS = 6
+MOST_TRIALS = 24
+MOST_VALUES = 24
+Space = Mapping[str, Sequence[Any]]
+
+
+def usual_space(recipe: Recipe) -> dict[str, list[Any]]:
+    """The options that most often matter, around the recipe's own values."""
+    steps = [min(100, max(1e-7, float(f"{recipe.step_size * n:.3g}"))) for n in (1, 0.4, 2.5)]
+    if recipe.family == "transformer":
+        return {"learning_rate": steps}
+    if recipe.family != "linear":
+        return {"learning_rate": steps, "dropout": [recipe.dropout, 0.2, 0.5]}
+    if recipe.loss == "perceptron":
+        return {"weighting": ["tfidf", "binary"], "min_count": [1, 2, 3]}
+    penalties = [min(1000, float(f"{(recipe.l2 or 0.02) * n:.3g}")) for n in (1, 0.1, 10)]
+    return {"l2": penalties, "weighting": ["tfidf", "binary"]}
+
+
+def candidates(
+    recipe: Recipe, space: Space | None = None, trials: int = USUAL_TRIALS
+) -> list[Recipe]:
+    """The recipe itself, and then the whole grid, or as much of it as `trials` allow, at random.
+
+    Quick, so a request can be checked with this before it is queued.
+    """
+    if not 2 <= trials <= MOST_TRIALS:
+        raise Invalid("trials", f"A search takes 2 to {MOST_TRIALS} trials.")
+    space = space or usual_space(recipe)
+    for name, values in space.items():
+        if not isinstance(values, (list, tuple)) or not 1 <= len(values) <= MOST_VALUES:
+            raise Invalid("search", f"Give a list of 1 to {MOST_VALUES} values for {name[:40]}.")
+        if name == "seed":
+            raise Invalid("search", "A search over seeds finds luck, not better settings.")
+        for value in values:
+            recipe.option(name).parse(value)
+    size, found, refusal = math.prod(map(len, space.values())), [recipe], None
+    if size > 2**32:
+        raise Invalid("search", "That is too many combinations. Search over fewer options.")
+    for number in random.Random(recipe.seed).sample(range(size), min(size, 20 * MOST_TRIALS)):
+        options = {}
+        for name, values in space.items():
+            number, place = divmod(number, len(values))
+            options[name] = values[place]
+        try:
+            candidate = recipe.changed(options)
+        except Invalid as error:  # values that are sound alone may not go together
+            refusal = error
+            continue
+        if len(found) < trials and all(candidate.as_json() != each.as_json() for each in found):
+            found.append(candidate)
+    if len(found) == 1:
+        raise refusal or Invalid("search", "None of these values would change the model.")
+    return found
+
+
+def search(
+    recipe: Recipe,
+    training: Examples,
+    validation: Examples,
+    space: Space | None = None,
+    trials: int = USUAL_TRIALS,
+    *,
+    order: Sequence[str] | None = None,
+    embeddings: BinaryIO | None = None,
+    watch: Watch | None = None,
+    threads: int | None = None,
+) -> Trained:
+    """The most accurate of the `candidates`, the earlier in a tie, with all its `trials`."""
+    began, recipes = time.perf_counter(), candidates(recipe, space, trials)
+    if not validation.labels:
+        raise Invalid("search", "A search needs validation items to choose by, and there are none.")
+    check_available(recipe)
+
+    def relay(number: int, progress: Progress) -> None:
+        if watch:
+            stage = f"Trial {number + 1} of {len(recipes)}: {progress.stage.lower()}"
+            watch(Progress(stage, (number + progress.done) / len(recipes), progress.curve))
+
+    run = partial(train, order=order, embeddings=embeddings, threads=threads)
+    best, tried, refusals, start = None, [], [], recipe.as_json()
+    for number, each in enumerate(recipes):
+        options = {name: v for name, v in each.as_json().items() if start.get(name) != v}
+        try:
+            trained = run(each, training, validation, watch=partial(relay, number))
+        except Invalid as error:  # such as a step so large that training diverges
+            refusals.append(error.with_traceback(None))
+            tried.append(Trial(options, None, str(error)))
+            continue
+        tried.append(Trial(options, trained.validation_accuracy))
+        if not best or (trained.validation_accuracy or 0) > (best.validation_accuracy or 0):
+            best = trained
+    if not best:
+        raise refusals[0]
+    note = f"This is the best of {len(tried)} trials, which flatters its validation score."
+    seconds = time.perf_counter() - began
+    return replace(best, trials=tuple(tried), notes=(*best.notes, note), seconds=seconds)
