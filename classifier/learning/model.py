@@ -8,12 +8,18 @@ from typing import BinaryIO, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from annotation.errors import Refusal
 from classifier.learning import saving
 from classifier.learning.documents import Document
 from classifier.learning.saving import Bundle, DamagedFile
 
 # Each module has `restore(bundle) -> Model`. They load on demand, as some need torch.
-FAMILIES = {"auto": "classifier.learning.auto"}
+FAMILIES = {
+    "auto": "classifier.learning.auto",
+    "linear": "classifier.learning.workbench.linear",
+    **dict.fromkeys(("mlp", "cnn", "rnn"), "classifier.learning.workbench.neural"),
+    "transformer": "classifier.learning.workbench.transformer",
+}
 
 
 class Model(Protocol):
@@ -37,8 +43,13 @@ def load(source: Path | BinaryIO) -> Model:
             f"This Goldsmith knows no model family “{bundle.family[:40]}”, "
             f"only {', '.join(FAMILIES)}. Upgrade to use the model."
         )
-    restore = import_module(FAMILIES[bundle.family]).restore
+    try:
+        restore = import_module(FAMILIES[bundle.family]).restore
+    except ModuleNotFoundError as error:
+        raise Refusal(
+            f"This model needs {error.name}. Install Goldsmith with its “neural” extra."
+        ) from None
     try:
         return restore(bundle)
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise DamagedFile(saving.DAMAGED) from None

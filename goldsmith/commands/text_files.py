@@ -60,8 +60,13 @@ def read_rows(path: Path, *, encoding: str | None, **columns: Any) -> Iterator[I
 
 
 def read_both(train: Path, test: Path, **reading: Any) -> tuple[Examples, Examples]:
-    """The test file's labels are spelled as in the training file."""
-    known, held_out = read_examples(train, **reading), read_examples(test, **reading)
+    known = read_examples(train, **reading)
+    return known, read_beside(known, train, test, **reading)
+
+
+def read_beside(known: Examples, train: Path, test: Path, **reading: Any) -> Examples:
+    """Held-out examples, with their labels spelled as in the training file."""
+    held_out = read_examples(test, **reading)
     names = {label_key(label): label for label in set(known.labels)}
     if len(names) < 2:
         raise FormatError(
@@ -76,7 +81,7 @@ def read_both(train: Path, test: Path, **reading: Any) -> tuple[Examples, Exampl
         note(
             f"{train.name} also holds {count(shared, 'text')} of {test.name}. That flatters scores."
         )
-    return known, Examples(held_out.documents, labels)
+    return Examples(held_out.documents, labels)
 
 
 def read_examples(

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,49 @@ from annotation.stats.proportions import wilson
 from annotation.stats.scores import LabelScores, Scores
 from annotation.stats.wording import count
 from classifier.learning import auto
-from classifier.learning.model import FAMILIES, save
+from classifier.learning.model import save
 from classifier.learning.space import fit_space
-from goldsmith.commands import learning, text_files
+from classifier.learning.workbench.card import CardFacts, add_card
+from classifier.learning.workbench.options import FAMILIES
+from classifier.learning.workbench.recipe import Recipe
+from goldsmith.commands import learning, text_files, workbench
 from goldsmith.commands.judgment_files import FILE, printable, refuse_to_overwrite
 from goldsmith.commands.learning import cell
-from goldsmith.commands.text_files import note
+from goldsmith.commands.release_files import is_release, read_release
+from goldsmith.commands.text_files import Examples, note
+
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    train: Examples
+    validation: Examples | None
+    test: Examples
+    order: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    scores: Scores
+    details: dict[str, Any]  # for --json
+    lines: list[str]  # for people
+
+
+def _list_options(context: click.Context, _: click.Parameter, family: str | None) -> None:
+    if family:
+        click.echo(workbench.listing(family))
+        context.exit()
 
 
 @click.command("train")
 @click.argument("train", type=FILE)
-@learning.TEST
 @click.option(
-    "--model", "family", type=click.Choice(list(FAMILIES)), default="auto", show_default=True
+    "--test", type=FILE, help="Labeled texts that are used only for scoring. A release has its own."
+)
+@click.option(
+    "--model", "family", type=click.Choice([AUTO, *FAMILIES]), default=AUTO, show_default=True
 )
 @click.option(
     "--out",
@@ -31,6 +62,16 @@ from goldsmith.commands.text_files import note
     metavar="DIR",
     help="Save the model in this folder, or in a zip if the name ends in .zip.",
 )
+@click.option("--question", metavar="NAME", help="Which question of a release to learn.")
+@click.option(
+    "--list-options",
+    type=click.Choice(list(FAMILIES)),
+    is_eager=True,
+    expose_value=False,
+    callback=_list_options,
+    help="Show a family's presets and options.",
+)
+@workbench.options
 @learning.ENCODER
 @learning.SEED
 @learning.JSON
@@ -38,19 +79,91 @@ from goldsmith.commands.text_files import note
 @text_files.reading_options
 def command(
     train: Path,
-    test: Path,
+    test: Path | None,
     family: str,
     out: Path | None,
+    question: str | None,
     encoder: str | None,
     seed: int,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Train a model on one file of labeled texts, and score it on another."""
-    known, held_out = text_files.read_both(train, test, **reading)
+    """Train a model on one file of labeled texts, and score it on another.
+
+    TRAIN may also be a release's zip. Presets, --set and searches are for all models but auto.
+    """
+    given = {each.name: reading.pop(each.name) for each in fields(workbench.Request)}
+    if family == AUTO and any(value not in (None, ()) for value in given.values()):
+        raise click.UsageError(
+            f"The auto model takes no training settings. Choose --model {'|'.join(FAMILIES)}."
+        )
+    request = workbench.Request(**given)
+    recipe = None if family == AUTO else request.recipe(family, seed, encoder)
+    data = _read(train, test, request.validation, question, reading)
     if out:
-        _make_room(out, train, test)
-    material, rng = learning.prepare(known, held_out, encoder), np.random.default_rng(seed)
+        _make_room(out, *filter(None, (train, test, request.validation, request.embeddings)))
+    result = _workbench(data, request, recipe, out) if recipe else _auto(data, encoder, seed, out)
+    if out:
+        note(f"Saved the model as {click.format_filename(out)}")
+
+    scores, commonest = result.scores, Counter(data.train.labels).most_common(1)[0][0]
+    baseline = wilson(data.test.labels.count(commonest), len(data.test.labels))
+    if not as_json:
+        click.echo("\n".join([_report(scores, baseline, commonest), *result.lines]))
+        return
+    printed = {
+        **learning.headline(scores),
+        "majority_baseline": baseline.as_json(),
+        "labels": {each.label: _label_json(each) for each in scores.labels},
+        "model": family,
+        "seed": recipe.seed if recipe else seed,
+        "train_items": len(data.train.labels),
+        "test_items": len(data.test.labels),
+        **result.details,
+    }
+    click.echo(json.dumps(printed))
+
+
+def _read(
+    train: Path,
+    test: Path | None,
+    validation: Path | None,
+    question: str | None,
+    reading: dict[str, Any],
+) -> Data:
+    """A file that is named takes the place of a release's own split."""
+    own: dict[str, Examples] = {}
+    order = None
+    if is_release(train):
+        release = read_release(train, question)
+        own, order = {k: v for k, v in release.splits.items() if v.labels}, release.order
+        if len(set(release.splits["train"].labels)) < 2:
+            raise click.ClickException("The release's train split has gold for under two labels.")
+        if not (test or "test" in own):
+            raise click.ClickException("The release's test split has no gold. Give --test FILE.")
+    elif question:
+        raise click.UsageError("--question is for a release's zip. Name a column with --label.")
+    elif not test:
+        raise click.UsageError("Missing option '--test'.")
+    known = own.get("train") or text_files.read_examples(train, **reading)
+    for split, path in (("validation", validation), ("test", test)):
+        if path:
+            own[split] = text_files.read_beside(known, train, path, **reading)
+    if validation:
+        held_out = set(own["test"].documents)
+        shared = sum(each in held_out for each in own["validation"].documents)
+        if shared == len(own["validation"].documents):
+            raise click.UsageError(
+                "--validation holds the test items, which must not guide training. "
+                "Leave it out to use a part of TRAIN."
+            )
+        if shared:
+            note(f"{validation.name} holds {count(shared, 'test text')}. That flatters scores.")
+    return Data(train.name, known, own.get("validation"), own["test"], order)
+
+
+def _auto(data: Data, encoder: str | None, seed: int, out: Path | None) -> Result:
+    material, rng = learning.prepare(data.train, data.test, encoder), np.random.default_rng(seed)
     note(f"Fitting {count(len(material.labels), 'label')}")
     space = fit_space(material.train, rng)
     model = auto.train(
@@ -58,25 +171,24 @@ def command(
     ).model
     if out:
         save(model, out)
-        note(f"Saved the model as {click.format_filename(out)}")
+    scores = learning.scored(data.test.labels, model.labels, model.score(material.test), seed)
+    return Result(scores, {"encoder": model.encoder}, [])
 
-    scores = learning.scored(held_out.labels, model.labels, model.score(material.test), seed)
-    commonest = Counter(known.labels).most_common(1)[0][0]
-    baseline = wilson(held_out.labels.count(commonest), len(held_out.labels))
-    if not as_json:
-        click.echo(_report(scores, baseline, commonest))
-        return
-    result = {
-        **learning.headline(scores),
-        "majority_baseline": baseline.as_json(),
-        "labels": {each.label: _label_json(each) for each in scores.labels},
-        "model": family,
-        "encoder": model.encoder,
-        "seed": seed,
-        "train_items": len(known.labels),
-        "test_items": len(held_out.labels),
-    }
-    click.echo(json.dumps(result))
+
+def _workbench(data: Data, request: workbench.Request, recipe: Recipe, out: Path | None) -> Result:
+    outcome = workbench.run(request, recipe, data.train, data.validation, data.order)
+    model = outcome.model
+    if out:
+        save(model, out)
+    found = model.probabilities(data.test.documents)
+    scores = learning.scored(data.test.labels, model.labels, found, recipe.seed)
+    if out:
+        title, counts = f"{FAMILIES[recipe.family]} model", outcome.label_counts
+        facts = CardFacts(
+            title, model.recipe, data.name, counts, outcome.validation, scores, notes=outcome.notes
+        )
+        add_card(facts, out)
+    return Result(scores, outcome.details, workbench.features_report(model))
 
 
 def _make_room(out: Path, *sources: Path) -> None:

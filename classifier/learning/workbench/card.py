@@ -1,7 +1,10 @@
 """A model card in Markdown, in which whatever a user wrote stays text."""
 
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
 
 from annotation.formats.release.prose import blocks, inline, section, sentences, table
 from annotation.stats.estimate import Estimate
@@ -10,8 +13,7 @@ from annotation.stats.wording import count
 from classifier.learning.workbench.options import FAMILIES
 from classifier.learning.workbench.recipe import Recipe
 
-NAME = "README.md"
-_FRONT = "---\npipeline_tag: text-classification\ntags:\n- goldsmith\n---"
+NAME = "MODEL_CARD.md"
 _USE = "```sh\ngoldsmith predict MODEL texts.csv\n```"
 
 
@@ -27,6 +29,15 @@ class CardFacts:
     notes: Sequence[str] = ()
 
 
+def add_card(facts: CardFacts, saved: Path | BinaryIO) -> None:
+    """To the folder or zip that `model.save` wrote. An open file must be readable too."""
+    if isinstance(saved, Path) and saved.is_dir():
+        (saved / NAME).write_text(model_card(facts), encoding="utf-8")
+        return
+    with zipfile.ZipFile(saved, "a") as archive:
+        archive.writestr(zipfile.ZipInfo(NAME), model_card(facts))
+
+
 def model_card(facts: CardFacts) -> str:
     recipe, counts = facts.recipe, facts.label_counts
     opening = (
@@ -37,7 +48,6 @@ def model_card(facts: CardFacts) -> str:
     settings = [(o.title, f"`{o.name}`", inline(value)) for o, value in recipe.described()]
     return (
         blocks(
-            _FRONT,
             f"# {inline(facts.title)}",
             opening,
             section("## Use", _USE, use),
