@@ -34,17 +34,19 @@ export const keyButton = (attributes, key, ...children) =>
     ...children,
   );
 
+export const suggestedTag = () => el("span", { class: "suggested-tag" }, "suggested");
+
 export function optionButton(label, { onPick, suggested }) {
   const named = label.key === label.name.toLowerCase();
   return keyButton(
-    { class: `option hue-${label.colour}${named ? " own-key" : ""}`, title: label.definition || null, onclick: onPick },
+    { class: `option hue-${label.colour}${named ? " own-key" : ""}${suggested ? " suggested" : ""}`, title: label.definition || null, onclick: onPick },
     label.key,
     el(
       "span",
       { dir: "auto" },
       // Long names such as card_payment_fee may break at their underscores.
       el("span", {}, label.name.split(/(?<=_)/).flatMap((part, n) => [n > 0 && el("wbr"), part])),
-      suggested && el("span", { class: "badge warn" }, "suggested"),
+      suggested && suggestedTag(),
       label.definition && el("small", { class: "definition" }, label.definition),
       label.example && el("small", {}, el("q", {}, label.example)),
     ),

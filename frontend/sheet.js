@@ -6,14 +6,17 @@
  *     Values have the API's shape, and null is no answer. A suggestion is {value, confidence}.
  *     It calls change() after an edit, and done() when one gesture has finished the answer.
  *     key() gets every key while the question is active, and returns true if it used it.
- *     It may have focus(); accept(), which takes the suggestion as the answer; and problem(),
- *     which says why a half-given answer cannot be sent or left out.
+ *     It may have focus(), and problem(), which says why a half-given answer cannot be sent or
+ *     left out. A suggestion is drawn dashed and stays out of value() until accept() takes it, as
+ *     an edit like any other. untaken() says if some is left; by default, while there is no answer.
  *   labelsIn(value)   the names of the labels in an answer, for follow-up questions
  *   describe(value)   an answer in a few words
+ *   describeSuggestion(value)   optional, where the widget itself shows the details
  *   keys(question)    [[key, what it does], …] for the key help
  *   drawsText         true if the widget shows the item's text itself
  */
 import { el, isTyping } from "./dom.js";
+import { SuggestionBar } from "./suggestion.js";
 
 export const kinds = {};
 
@@ -45,24 +48,34 @@ export class Sheet {
     this.onSubmit = onSubmit;
     this.touched = false;
     this.parts = questions.map((question) => {
-      const part = { question, suggestion: suggestions?.[question.name] };
-      part.widget = kinds[question.kind].create({
+      const [kind, suggestion] = [kinds[question.kind], suggestions?.[question.name]];
+      const part = { question };
+      if (suggestion) part.bar = new SuggestionBar({ question, kind, value: suggestion.value, onTake: () => this.#take(part) });
+      part.widget = kind.create({
         question,
         item,
         value: answers?.[question.name] ?? null,
-        suggestion: part.suggestion,
+        suggestion: part.bar?.usable ? suggestion : undefined,
         change: () => this.#changed(part),
         done: () => this.#finished(part),
       });
       const id = `prompt-${question.id}`;
       const optional = !question.required && el("span", { class: "soft small" }, " (optional)");
+      const heading = el("div", { class: "asked" }, el("h2", { id, dir: "auto" }, question.prompt || question.name, optional));
       part.element = el(
         "div",
-        { class: "question", role: "group", "aria-labelledby": id, onfocusin: () => this.#mark(part) },
-        el("h2", { id, dir: "auto" }, question.prompt || question.name, optional),
+        { class: "question", role: "group", "aria-labelledby": id, "aria-describedby": part.bar?.id, onfocusin: () => this.#mark(part) },
+        heading,
         aside?.(question),
         part.widget.element,
       );
+      if (part.bar) {
+        // A palette stays in sight however long the text is.
+        const palette = part.element.querySelector(".palette");
+        if (palette) palette.prepend(part.bar.element);
+        else heading.append(part.bar.element);
+        this.#offer(part);
+      }
       return part;
     });
     this.text = passage(item);
@@ -86,13 +99,8 @@ export class Sheet {
     return Object.fromEntries(given.filter(([, value]) => value !== null));
   }
 
-  /** Enter: take the suggestion for the active question if it has no answer, and go on. */
+  /** Enter or Next: go on with the answers as they are. It never takes a suggestion. */
   proceed() {
-    const { widget, suggestion } = this.active;
-    if (suggestion && widget.value() === null && widget.accept) {
-      widget.accept();
-      this.#changed(this.active);
-    }
     if (this.#objects(this.active)) return;
     const later = this.#shown().slice(this.#shown().indexOf(this.active) + 1);
     const open = later.find((part) => part.widget.value() === null);
@@ -106,7 +114,9 @@ export class Sheet {
     const lacking = this.#shown().find((part) => this.#lacks(part));
     if (!lacking && Object.keys(answers).length) return this.onSubmit(answers);
     const { prompt, name } = lacking?.question ?? {};
-    this.#complain(lacking ? `Answer first: ${prompt || name}` : "Answer at least one question.", lacking);
+    const untaken = (lacking ? [lacking] : this.#shown()).some((part) => part.bar?.open);
+    const words = lacking ? `Answer first: ${prompt || name}` : "Answer at least one question.";
+    this.#complain(untaken ? `A suggestion is no answer until you take it. ${words}` : words, lacking);
   }
 
   /** Returns true if the key was used. */
@@ -114,12 +124,24 @@ export class Sheet {
     if (event.isComposing) return false;
     const onControl = event.target.matches("button, a, summary");
     if (onControl && ["Enter", " "].includes(event.key)) return false;
+    // A key held down must not run through several items.
+    if (this.active?.bar?.isKey(event)) return event.repeat || this.#take(this.active), true;
     if (this.active?.widget.key(event)) return true;
     if (event.key === "Enter" && !event.shiftKey && !event.repeat) return this.proceed(), true;
     if (isTyping(event)) return event.key === "Escape" && (this.element.focus(), true);
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const neighbour = step && this.#shown()[this.#shown().indexOf(this.active) + step];
     return Boolean(neighbour) && (this.#activate(neighbour), true);
+  }
+
+  #take(part) {
+    this.#mark(part);
+    this.focus(); // the button is about to be disabled
+    part.widget.accept();
+  }
+
+  #offer({ bar, widget }) {
+    if (bar) bar.open = bar.usable && Boolean(widget.accept) && (widget.untaken?.() ?? widget.value() === null);
   }
 
   #objects(part) {
@@ -146,6 +168,7 @@ export class Sheet {
 
   #changed(part) {
     this.touched = this.problem.hidden = true;
+    this.#offer(part);
     this.#mark(part);
     this.#reveal();
   }

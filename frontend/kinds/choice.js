@@ -22,5 +22,5 @@ export function create({ question, value, suggestion, change, done, layout }) {
   }
 
   show(value);
-  return { element: options.element, value: () => value, accept: () => show(suggestion.value), key: options.key };
+  return { element: options.element, value: () => value, accept: () => pick({ name: suggestion.value }), key: options.key };
 }

@@ -1,6 +1,6 @@
 /** Any number of labels. "None apply" is an answer, and having pressed nothing is not. */
 import { el } from "../dom.js";
-import { isPlain, keyButton, labelKeys, NONE_KEY, offered, picker } from "../options.js";
+import { isPlain, keyButton, labelKeys, NONE_KEY, offered, picker, suggestedTag } from "../options.js";
 
 const MOST_IN_SIGHT = 18;
 
@@ -10,8 +10,8 @@ export const keys = (question) => [...labelKeys(offered(question)), [NONE_KEY, "
 
 export function create({ question, value, suggestion, change, done }) {
   const labels = offered(question, value ?? []);
-  const hint = suggestion?.value.length === 0 && el("span", { class: "badge warn" }, "suggested");
-  const none = keyButton({ class: "option none", onclick: pickNone }, NONE_KEY, el("span", {}, "None apply", hint));
+  const hint = suggestion?.value.length === 0 && suggestedTag();
+  const none = keyButton({ class: hint ? "option none suggested" : "option none", onclick: pickNone }, NONE_KEY, el("span", {}, "None apply", hint));
   const options = picker({ labels, onPick: toggle, suggested: suggestion?.value, several: true, extra: none });
   // In a long list the chosen labels may have scrolled away.
   const chosen = labels.length > MOST_IN_SIGHT && el("p", { class: "chips chosen", role: "status" });
@@ -41,7 +41,7 @@ export function create({ question, value, suggestion, change, done }) {
   return {
     element: el("div", { class: "stack tight" }, options.element, chosen),
     value: () => value,
-    accept: () => show(suggestion.value),
+    accept: () => (show(suggestion.value), change()),
     key(event) {
       if (options.key(event)) return true;
       return event.key === NONE_KEY && isPlain(event) && !event.repeat && (pickNone(), true);

@@ -1,6 +1,6 @@
 /** A point on a scale: buttons for a few points, a slider for many. Either takes a typed number. */
 import { el } from "../dom.js";
-import { isPlain, keyButton } from "../options.js";
+import { isPlain, keyButton, suggestedTag } from "../options.js";
 
 const MOST_BUTTONS = 11;
 const MOST_STEPS = 1000;
@@ -28,7 +28,7 @@ function likert(points, name, suggestion, pick) {
     const suggested = suggestion?.value === point;
     const label = suggested ? `${name(point)}, suggested` : name(point);
     const look = suggested ? "point suggested" : "point";
-    return keyButton({ class: look, "aria-label": label, onclick: () => pick(point) }, "", `${point}`);
+    return keyButton({ class: look, "aria-label": label, onclick: () => pick(point) }, "", `${point}`, suggested && suggestedTag());
   });
   return {
     element: el("div", { class: "likert" }, buttons),
@@ -36,13 +36,16 @@ function likert(points, name, suggestion, pick) {
   };
 }
 
-function slider(points, name, title, set) {
+function slider(points, name, title, suggestion, set) {
   const middle = (points.length - 1) >> 1;
   // A click on the spot where the unset thumb rests sends no input event.
   const read = () => set(points[input.valueAsNumber]);
   const input = el("input", { type: "range", min: 0, max: points.length - 1, "aria-label": title, oninput: read, onpointerup: read });
+  const ghost = points.includes(suggestion?.value) && el("span", { class: "ghost", "aria-hidden": "true" }, suggestedTag());
+  if (ghost) ghost.style.setProperty("--at", points.indexOf(suggestion.value) / (points.length - 1));
   return {
-    element: input,
+    element: el("div", { class: "slider" }, ghost, input),
+    input,
     show(value) {
       input.value = value === null ? middle : points.findIndex((point) => point >= value);
       input.ariaValueText = value === null ? "no answer yet" : name(value);
@@ -59,7 +62,7 @@ export function create({ question, value, suggestion, change, done }) {
   const instant = isInstant(points);
   const few = points.length <= MOST_BUTTONS;
   const edit = (point) => (show(point), change());
-  const control = few ? likert(points, name, suggestion, pick) : slider(points, name, question.prompt || question.name, edit);
+  const control = few ? likert(points, name, suggestion, pick) : slider(points, name, question.prompt || question.name, suggestion, edit);
   const reading = el("output", { class: few && (value === null || points.includes(value)) ? "unseen" : "reading" });
   let typed = "";
 
@@ -91,7 +94,7 @@ export function create({ question, value, suggestion, change, done }) {
   function key(event) {
     if (!isPlain(event)) return false;
     // Up and down lead to other questions, unless the slider itself has the focus.
-    const upright = event.target === control.element && { ArrowDown: -1, ArrowUp: 1 };
+    const upright = event.target === control.input && { ArrowDown: -1, ArrowUp: 1 };
     const step = { ArrowLeft: -1, ArrowRight: 1, ...upright }[event.key];
     const fractions = !points.every(Number.isInteger);
     if (step) edit(value === null ? points[(points.length - 1) >> 1] : (beside(step) ?? value));
@@ -107,7 +110,6 @@ export function create({ question, value, suggestion, change, done }) {
 
   const end = (point, words) => el("span", { dir: "auto" }, !few && el("b", {}, `${point} `), words);
   const ends = (!few || lowName || highName) && el("div", { class: "scale-ends" }, end(low, lowName), end(high, highName));
-  const suggested = suggestion && el("span", { class: "badge warn" }, `suggested: ${suggestion.value}`);
   const tip = el("span", { class: "for-keys" }, instant ? "Press a number." : "Type a number or use ← →, then Enter.");
   show(value);
   return {
@@ -116,10 +118,12 @@ export function create({ question, value, suggestion, change, done }) {
       { class: "scale" },
       el("div", { class: "track" }, control.element, ends),
       reading,
-      el("p", { class: "hint" }, tip, suggested),
+      el("p", { class: "hint" }, tip),
     ),
     value: () => value,
-    accept: () => typed || (points.includes(suggestion.value) && show(suggestion.value)),
+    // It does what giving that point oneself does: a button goes on, and a slider waits for Enter.
+    accept: () => (few ? pick : edit)(suggestion.value),
+    untaken: () => value === null && points.includes(suggestion.value),
     problem() {
       if (instant || !typed || value !== null) return false;
       const wrong = typed;

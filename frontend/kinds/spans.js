@@ -9,6 +9,7 @@ const MOST_SPANS = 1000; // as in annotation/kinds/spans.py
 export const drawsText = true;
 export const labelsIn = (value) => value.map((span) => span.label);
 export const describe = ({ length }) => (length ? `${length} span${length > 1 ? "s" : ""}` : "nothing to mark");
+export const describeSuggestion = ({ length }) => (length > 1 ? `the ${length} dashed spans` : length ? "the dashed span" : "nothing to mark");
 export const keys = (question) => [
   ["← → ↑ ↓", "Move through the text; with Shift, select more"],
   ...(question.settings?.snap === false ? [["Ctrl ← →", "Move by words (Option on a Mac)"]] : []),
@@ -43,10 +44,10 @@ export function create({ question, item, value, suggestion, change, done }) {
   );
   const undone = [];
   let spans = value?.map(toUnits) ?? null; // null is no answer, and [] is "nothing to mark"
-  let proposed = suggestion?.value.map(toUnits) ?? [];
+  // Suggested spans that were neither taken, removed nor marked over. They are no part of the answer.
+  let proposed = (!value && suggestion?.value.map((span) => ({ ...toUnits(span), suggested: true }))) || [];
 
-  /** Suggested spans stand in until the first edit, which starts from them. */
-  const shown = () => spans ?? proposed;
+  const shown = () => [...(spans ?? []), ...proposed];
 
   /** The span that is the selection, or else the shortest that it touches. */
   function selected() {
@@ -55,11 +56,11 @@ export function create({ question, item, value, suggestion, change, done }) {
   }
 
   function draw() {
-    text.spans = shown().map((span) => ({ ...span, colour: colours.get(span.label), suggested: !spans }));
+    text.spans = shown().map((span) => ({ ...span, colour: colours.get(span.label) }));
     text.draw();
     const span = selected();
     const exact = span && same(span, text.selection);
-    options.mark(exact ? [span.label] : []);
+    options.mark(exact && !span.suggested ? [span.label] : []);
     remover.hidden = !span;
     none.hidden = Boolean(span || spans?.length);
     none.ariaPressed = spans?.length === 0;
@@ -69,10 +70,10 @@ export function create({ question, item, value, suggestion, change, done }) {
   function advice(span, exact) {
     if (text.selection) {
       const words = el("q", { dir: "auto" }, item.text.slice(text.selection.start, text.selection.end).slice(0, 200));
+      if (exact && span.suggested) return [words, el("span", {}, `is suggested as ${span.label}. Pick a label to mark it.`)];
       return [words, el("span", {}, exact ? `is ${span.label}.` : span ? `touches ${span.label}.` : "Pick a label.")];
     }
-    if (spans?.length) return [`${describe(spans)}.`];
-    if (!spans && suggestion) return [`Suggested: ${describe(proposed)}.`];
+    if (spans?.length) return [`${describe(spans)}.${proposed.length ? " Dashed ones are not in your answer." : ""}`];
     return [
       el("span", { class: "for-keys" }, "Select words with the mouse, or with arrows and Shift. Then pick a label."),
       el("span", { class: "for-touch" }, "Tap the first and the last word, then a label."),
@@ -85,9 +86,9 @@ export function create({ question, item, value, suggestion, change, done }) {
     if (text.cursor && !dragged) bringIntoView(text.cursor, palette);
   }
 
-  function edit(next, place) {
+  function edit(next, place, stillProposed = proposed) {
     undone.push([spans, proposed]);
-    [spans, proposed] = [next, []];
+    [spans, proposed] = [next, stillProposed];
     text.select(place);
     change();
   }
@@ -97,20 +98,26 @@ export function create({ question, item, value, suggestion, change, done }) {
     if (!place) return status.replaceChildren(el("strong", {}, "Select some words first."));
     // Marking over a span of the same label mends its edges. Other labels nest, where they may.
     const replaced = (span) => same(span, place) || (overlap(span, place) && (!overlaps || span.label === label));
-    const kept = shown().filter((span) => !replaced(span));
+    const kept = (spans ?? []).filter((span) => !replaced(span));
     if (kept.length >= MOST_SPANS) return status.replaceChildren(`An answer can have at most ${MOST_SPANS} spans.`);
-    edit([...kept, { ...place, label }].sort(inOrder), place);
+    edit([...kept, { ...place, label }].sort(inOrder), place, proposed.filter((span) => !replaced(span)));
   }
 
   function remove() {
     const gone = selected();
-    const kept = shown().filter((span) => span !== gone);
-    if (gone) edit(kept.length ? kept : null, text.selection);
+    const without = (all) => all.filter((span) => span !== gone);
+    const kept = without(spans ?? []);
+    if (gone) edit(kept.length ? kept : null, text.selection, without(proposed));
+  }
+
+  function accept() {
+    const taken = proposed.map(({ start, end, label }) => ({ start, end, label }));
+    edit([...(spans ?? []), ...taken].sort(inOrder), null, []);
   }
 
   function markNothing() {
     const takenBack = !question.required && spans?.length === 0;
-    edit(takenBack ? null : [], null);
+    edit(takenBack ? null : [], null, []);
     if (!takenBack) done();
   }
 
@@ -149,7 +156,8 @@ export function create({ question, item, value, suggestion, change, done }) {
   return {
     element: el("div", { class: "marking" }, text.element, palette),
     value: () => spans?.map(toPoints) ?? null,
-    accept: () => undone.length || ((spans = proposed), draw()),
+    accept,
+    untaken: () => proposed.length > 0 || (!spans && !suggestion.value.length),
     focus: () => text.element.focus({ preventScroll: true }),
     key,
   };

@@ -9,6 +9,7 @@ let made = 0;
 export const drawsText = true;
 export const labelsIn = (value) => value;
 export const describe = (value) => value.slice(0, 20).join(" ");
+export const describeSuggestion = () => "the dashed tags";
 export const keys = (question) => [
   ...labelKeys(offered(question)),
   ["← → ↑ ↓", "Move among the tokens"],
@@ -50,6 +51,7 @@ export function create({ question, item, value, suggestion, change }) {
     cells[n].className = `token ${state} ${colour ? `hue-${colour}` : ""}`;
     cells[n].ariaSelected = n === at;
     cells[n].title = cells[n].lastChild.textContent = name;
+    cells[n].ariaLabel = state === "suggested" ? `${cells[n].firstChild.textContent}, suggested: ${name}` : null;
   }
 
   function drawState() {
@@ -57,8 +59,8 @@ export function create({ question, item, value, suggestion, change }) {
     box.setAttribute("aria-activedescendant", cells[at].id);
     options.mark([tags[at]]);
     count.textContent = `${tags.length - left} of ${tags.length} tagged.`;
-    if (!left) tip.textContent = "Enter goes on.";
-    else tip.textContent = suggestion ? "Enter takes the suggested tags for the rest." : "Arrows move, Backspace takes back.";
+    if (!left) tip.textContent = suggestion ? "Correct any tag with the arrows and its key. Enter goes on." : "Enter goes on.";
+    else tip.textContent = suggestion ? "Space takes the dashed tags, and keeps those that you gave." : "Arrows move, Backspace takes back.";
   }
 
   function moveTo(n) {
@@ -115,7 +117,10 @@ export function create({ question, item, value, suggestion, change }) {
     focus: () => box.focus({ preventScroll: true }),
     accept() {
       tags.forEach((each, n) => ((tags[n] = each ?? suggestion.value[n] ?? null), draw(n)));
+      edited = true;
+      justTagged = null;
       drawState();
+      change();
     },
     problem() {
       if (!tags.includes(null) || !tags.some(Boolean)) return false;
