@@ -32,6 +32,15 @@ class AgreementQuery(Shape):
     )
     field = text(trim_whitespace=False, help_text="Only items whose metadata has `value` here.")
     value = text(trim_whitespace=False)
+    assistance = s.ChoiceField(
+        list(subsets.ASSISTANCE),
+        required=False,
+        allow_blank=True,
+        help_text="By this question's suggestion. If left out, answers given with none at all.",
+    )
+    picked = s.ChoiceField(
+        list(subsets.PICKED), required=False, allow_blank=True, help_text="`random`, if left out."
+    )
 
 
 class CellQuery(AgreementQuery):
@@ -134,6 +143,8 @@ def _asked(call: Call) -> tuple[QuestionSpec, Round | None, subsets.Subset]:
         version=given.get("version"),
         annotators=tuple(dict.fromkeys(given.get("annotator", ()))),
         metadata=(field, value) if field and value else None,
+        assistance=given.get("assistance", ""),
+        picked=given.get("picked", ""),
     )
     return (
         agreement.access_question(project, given.get("question", "")),

@@ -22,6 +22,7 @@ class ProjectSettings(Shape):
     validation_share = share(required=False)
     test_share = share(required=False)
     lease_minutes = whole(1, 7 * 24 * 60, required=False)
+    control_share = share(required=False, help_text="Of train items, which hide their suggestion.")
     tokenizer = s.ChoiceField(list(TOKENIZERS), required=False)
 
 

@@ -1,3 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
 
-in_project: list[URLPattern] = []
+from annotation.api import assistance
+from annotation.api.endpoints import methods
+
+in_project = [path("assistance/", methods(get=assistance.report))]

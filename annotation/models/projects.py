@@ -54,6 +54,8 @@ class Project(models.Model):
     quiz_pass_mark = models.FloatField(default=0.8)
     quiz_attempts = models.PositiveIntegerField(default=2)
     check_rate = models.FloatField(default=0)  # the share of hidden checks among the items served
+    # The share of train items that hide their suggestion, to compare the others with.
+    control_share = models.FloatField(default=0.2)
     has_paused = models.BooleanField(default=False)  # someone is paused; if not, no query asks
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -39,6 +39,9 @@ class Round(models.Model):
     decision = models.CharField(max_length=16, choices=Decision, blank=True)
     decision_reason = models.TextField(blank=True)
     prioritised = models.BooleanField(default=False)  # a model has put entries first
+    # How many entries of each split came in fresh, and how many of them were started.
+    enrolled = models.JSONField(default=dict)
+    started = models.JSONField(default=dict)
     last_item = models.PositiveBigIntegerField(default=0)  # items up to this key are in
     last_ticket = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -112,7 +115,10 @@ class Entry(models.Model):
     withdrawn = models.BooleanField(default=False)  # excluded, quoted or taken by a further round
     cut_short = models.BooleanField(default=False)  # a lead settled it with the answers at hand
     draw = models.FloatField()  # the item gets the full overlap if this is under the share
-    blind = models.BooleanField()  # never shown with a suggestion
+    blind = models.BooleanField()  # its round or split rules out a suggestion
+    control = models.BooleanField(default=False, db_default=False)  # by lot, it hides them
+    control_share = models.FloatField(null=True)  # its chance of that; null before the lot
+    held_out = models.CharField(max_length=16, blank=True, db_default="")  # its split, if not train
     picked = models.CharField(max_length=16, choices=Picked, default=Picked.RANDOM)
     rank = models.FloatField()
     priority = models.FloatField(null=True)
@@ -138,6 +144,11 @@ class Entry(models.Model):
                 fields=["round", "rank"],
                 condition=Q(free__gt=0, ticket__isnull=True),
                 name="fresh_entries",
+            ),
+            models.Index(
+                fields=["round", "held_out", "rank"],
+                condition=Q(free__gt=0, ticket__isnull=True, held_out__gt=""),
+                name="fresh_held_out_entries",
             ),
             models.Index(
                 fields=["round", "priority"],
@@ -186,6 +197,7 @@ class Assignment(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.HELD)
     hidden_check = models.BooleanField(default=False, db_default=False)  # it holds no place
     suggestion = models.JSONField(null=True)  # as sent to the screen, by question id
+    withheld = models.JSONField(null=True)  # what a control item would have shown; never sent
     leased_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)  # set while held
     ended_at = models.DateTimeField(null=True)  # when it was answered or skipped

@@ -80,6 +80,8 @@ class Asked:
         if self.only.version is not None:
             pairs.append(("version", str(self.only.version)))
         pairs += [("annotator", name) for name in self.only.annotators]
+        sides = {"assistance": self.only.assistance, "picked": self.only.picked}
+        pairs += [(name, value) for name, value in sides.items() if value]
         return pairs + list(zip(("field", "value"), self.only.metadata or (), strict=False))
 
     @cached_property
@@ -153,6 +155,8 @@ def _read_filters(request: HttpRequest, project: Project) -> tuple[Asked, Contex
         version=int(version) if version else None,
         annotators=tuple(name for name in people if name in ticked),
         metadata=(field, value) if value else None,
+        assistance=choice(request, "assistance", subsets.ASSISTANCE),
+        picked=choice(request, "picked", subsets.PICKED),
     )
     name = choice(request, "question", [question.name for question in questions])
     question = agreement.access_question(project, name)
@@ -162,6 +166,7 @@ def _read_filters(request: HttpRequest, project: Project) -> tuple[Asked, Contex
         "rounds": list(rounds.values()),
         "versions": list(map(int, versions)),
         "people": people,
+        "sides": only.assistance or only.picked or subsets.has_model_answers(project),
         "fields": fields,
         "field": field,
         "values": sorted((commonest | {value}) - {""}),

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-in_project: list[URLPattern] = []
+from annotation.web import assistance
+
+in_project = [path("assistance/", assistance.effect, name="assistance")]

@@ -1,20 +1,17 @@
 """Puts items into a round's queue, in batches, and safely again after a crash."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 
 from annotation import jobs
 from annotation.models import Annotation, Entry, Item, Picked, Project, Round, Split, Standing
-from annotation.workflow.annotate import leases
+from annotation.workflow.annotate import leases, mix
 from annotation.workflow.draws import even_draws
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import batched, insert, key_batches, locked
-
-# This share of train items never shows a suggestion, so that unassisted answers remain.
-CONTROL_SHARE = 0.2
 
 
 def wanted(round: Round, draw: float) -> int:
@@ -29,7 +26,7 @@ def run(attempt: jobs.Run) -> jobs.Result:
         _enrol_the_rest(round, rng, attempt)
     else:
         for keys in batched(key for key in sorted(chosen) if key > round.last_item):
-            _enrol(round, keys, rng, 0)
+            _enrol(round, keys, rng, {})
     project.rounds.filter(pk=round.pk).update(ready=True)
     return {"items": round.entries.filter(withdrawn=False).count()}
 
@@ -40,17 +37,24 @@ def enrol_late_items(project: Project, filled: QuerySet[Item] | None = None) -> 
     for round in running.exclude(state=Round.State.CLOSED):
         _enrol_the_rest(round, Random())
         for keys in key_batches(filled) if filled is not None else ():
-            _enrol(round, keys, Random(), _lowest_rank(round), passed_over=True)
+            _enrol(round, keys, Random(), _lowest_ranks(round), passed_over=True)
 
 
-def _lowest_rank(round: Round) -> float:
-    """Low ranks are used up first. Late items are ranked among the rest, or they jump ahead."""
-    fresh = round.entries.filter(free__gt=0, ticket=None)
-    return (fresh.aggregate(rank=Min("rank"))["rank"] or 0) if round.ready else 0
+def _lowest_ranks(round: Round) -> dict[str, float]:
+    """Low ranks are used up first. Late items are ranked among the rest, or they jump ahead.
+
+    By split, since a model makes the queue go through the splits at different speeds.
+    """
+    found = {}
+    for split in Split.values if round.ready else ():
+        ranks = mix.of_split(round, split).order_by("rank").values_list("rank", flat=True)
+        if (lowest := ranks.first()) is not None:
+            found[split] = lowest
+    return dict.fromkeys(Split.values, min(found.values(), default=0)) | found
 
 
 def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.Run | None = None) -> None:
-    lowest = _lowest_rank(round)
+    lowest = _lowest_ranks(round)
     items = Item.objects.of(round.project).with_text().filter(pk__gt=round.last_item)
     total, done = items.count(), 0
     for keys in key_batches(items):
@@ -61,11 +65,15 @@ def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.Run | None = None) 
 
 
 def _enrol(
-    round: Round, keys: Sequence[int], rng: Random, lowest_rank: float, passed_over: bool = False
+    round: Round,
+    keys: Sequence[int],
+    rng: Random,
+    lowest: Mapping[str, float],
+    passed_over: bool = False,
 ) -> None:
     with locked(round.project) as project:
         round.refresh_from_db(
-            fields=["state", "overlap", "overlap_share", "last_item", "last_ticket"]
+            fields=["state", "overlap", "overlap_share", "last_item", "last_ticket", "enrolled"]
         )
         # A worker that was taken for dead may have put some of these in meanwhile.
         if passed_over:
@@ -90,6 +98,8 @@ def _enrol(
             # Some people have answered this one already, so it needs the care of a started entry.
             round.last_ticket += bool(prior[key])
             assistable = split == Split.TRAIN and not (bridge or round.is_pilot or round.further)
+            if not (prior[key] or any(unservable)):
+                round.enrolled[split] = round.enrolled.get(split, 0) + 1
             rows.append(
                 {
                     "round": round.pk,
@@ -102,13 +112,14 @@ def _enrol(
                     "withdrawn": any(unservable),
                     "cut_short": False,
                     "draw": draw,
-                    "blind": not assistable or rng.random() < CONTROL_SHARE,
+                    "blind": not assistable,
+                    "held_out": "" if split == Split.TRAIN else split,
                     "picked": (Picked.LEAD if round.further else Picked.RANDOM).value,
-                    "rank": rng.uniform(lowest_rank, 1),
+                    "rank": rng.uniform(lowest.get(split, 0), 1),
                     "ticket": round.last_ticket if prior[key] else None,
                 }
             )
         insert(Entry, rows)
         round.last_item = max(round.last_item, keys[-1])
-        round.save(update_fields=["last_item", "last_ticket"])
+        round.save(update_fields=["last_item", "last_ticket", "enrolled"])
         gold.settle(project, list(revisits | gold.with_offers(project, keys)))

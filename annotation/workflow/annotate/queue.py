@@ -3,39 +3,22 @@
 An entry is fresh until someone takes it, and then gets a ticket. Started entries are served
 first, in ticket order, so that items get finished. Each annotator has a cursor on the tickets and
 never looks behind it, so a quick one does not rescan all that slower colleagues have yet to
-answer. An entry whose place comes free again gets a new ticket. Fresh entries are served in
-random order, or by the priority that a model gave them.
+answer. An entry whose place comes free again gets a new ticket. `mix` orders the fresh entries,
+and `offers` says which suggestions go with them.
 """
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import Can
-from annotation.kinds import kind_of
-from annotation.models import (
-    Annotation,
-    Annotator,
-    Assignment,
-    Cursor,
-    Entry,
-    Picked,
-    Project,
-    Round,
-    Standing,
-    Suggestion,
-)
-from annotation.workflow import specs
-from annotation.workflow.annotate import assistance, leases
+from annotation.models import Annotation, Annotator, Assignment, Cursor, Round, Standing
+from annotation.workflow.annotate import leases, mix, offers
 from annotation.workflow.define import tokens
 from annotation.workflow.quality import checks, holds
 from annotation.workflow.transactions import acting
-
-# Every third fresh item is a random one, even while a model picks: those feed the validation and
-# test splits, and the headline agreement.
-RANDOM_EVERY = 3
 
 
 def rounds_for(actor: Annotator) -> QuerySet[Round]:
@@ -86,18 +69,23 @@ def _lease(
     hidden = checks.draw(actor, round, wanted, lambda: _waiting(actor, round, cursor, wanted))
     wanted -= len(hidden)
     started = list(_started(actor, round, cursor.ticket)[:wanted])
-    fresh = list(_fresh(round, wanted - len(started)))
+    fresh = list(mix.start(round, wanted - len(started)))
     if fresh:
-        round.save(update_fields=["last_ticket"])
+        round.save(update_fields=["last_ticket", "enrolled", "started"])
     reached = started[-1].ticket if started and len(started) == wanted else round.last_ticket
     if wanted and reached != cursor.ticket:
         Cursor.objects.filter(pk=cursor.pk).update(ticket=reached)
 
     entries = started + fresh
-    suggestions = _suggestions(actor.project, [e.item_id for e in entries if not e.blind])
     for entry in entries:
         entry.free, entry.round = entry.free - 1, round
-        entry.save(update_fields=["free", "ticket", "picked", "priority"])
+        offers.draw_lot(actor.project, entry)
+        entry.save(
+            update_fields=["free", "ticket", "picked", "priority", "control", "control_share"]
+        )
+    offered = dict.fromkeys((e.pk for e in (*entries, *hidden.values())), offers.Offer())
+    offered |= offers.for_entries(actor.project, entries)
+    offered |= offers.made_before(actor, [e for e in started if e.lapsed])
     for place, entry in hidden.items():
         entries.insert(place, entry)
     return Assignment.objects.bulk_create(
@@ -106,7 +94,8 @@ def _lease(
                 entry=entry,
                 annotator=actor,
                 hidden_check=entry in hidden.values(),
-                suggestion=suggestions.get(entry.item_id),
+                suggestion=offered[entry.pk].shown,
+                withheld=offered[entry.pk].withheld,
                 leased_at=now,
                 expires_at=until,
             )
@@ -115,60 +104,27 @@ def _lease(
         # Someone whose lease ran out may get the same item again, under the same id.
         update_conflicts=True,
         unique_fields=["entry", "annotator"],
-        update_fields=["state", "hidden_check", "suggestion", "leased_at", "expires_at"],
+        update_fields=[
+            "state",
+            "hidden_check",
+            "suggestion",
+            "withheld",
+            "leased_at",
+            "expires_at",
+        ],
     )
 
 
 def _waiting(actor: Annotator, round: Round, cursor: Cursor, most: int) -> int:
-    fresh = round.entries.filter(free__gt=0, ticket=None)
-    return fresh[:most].count() + _started(actor, round, cursor.ticket)[:most].count()
+    return mix.fresh(round)[:most].count() + _started(actor, round, cursor.ticket)[:most].count()
 
 
-def _started(actor: Annotator, round: Round, after: int) -> QuerySet[Entry]:
-    had_it = Assignment.objects.filter(entry=OuterRef("pk"), annotator=actor).exclude(
-        state=Assignment.State.RETURNED
-    )
+def _started(actor: Annotator, round: Round, after: int) -> QuerySet[Any]:
+    """Entries, each with `lapsed`: whether this person had a lease on it that ran out."""
+    leased = Assignment.objects.filter(entry=OuterRef("pk"), annotator=actor)
+    had_it = leased.exclude(state=Assignment.State.RETURNED)
     entries = round.entries.filter(~Exists(had_it), free__gt=0, ticket__gt=after)
     if not round.further:
         votes = Annotation.objects.filter(annotator=actor, standing=Standing.COUNTED)
         entries = entries.filter(~Exists(votes.filter(item=OuterRef("item"))))
-    return entries.select_related("item").order_by("ticket")
-
-
-def _fresh(round: Round, wanted: int) -> Iterator[Entry]:
-    """Start up to `wanted` entries, giving each its ticket."""
-    if not wanted:
-        return
-    waiting = round.entries.filter(free__gt=0, ticket=None).select_related("item")
-    by_chance = iter(waiting.order_by("rank")[:wanted])
-    prioritised = waiting.filter(priority__isnull=False).order_by("-priority")
-    by_model = iter(prioritised[:wanted] if round.prioritised else ())
-    chosen: set[int] = set()
-    while len(chosen) < wanted:
-        models_turn = (round.last_ticket + 1) % RANDOM_EVERY
-        entry = next((e for e in by_model if e.pk not in chosen), None) if models_turn else None
-        if entry:
-            entry.picked = Picked.MODEL
-        elif not (entry := next((e for e in by_chance if e.pk not in chosen), None)):
-            return
-        round.last_ticket += 1
-        entry.ticket, entry.priority = round.last_ticket, None
-        chosen.add(entry.pk)
-        yield entry
-
-
-def _suggestions(project: Project, items: list[int]) -> dict[int, dict[str, dict[str, object]]]:
-    found: dict[int, dict[str, dict[str, object]]] = {}
-    for row in Suggestion.objects.filter(item__in=items):
-        question = specs.find(specs.questions(project), row.question_id)
-        if any(
-            question.label(each).retired
-            for each in kind_of(question).label_ids(row.value, question)
-        ):
-            continue  # retired since the model last ran
-        found.setdefault(row.item_id, {})[row.question_id] = {
-            "value": row.value,
-            "confidence": None if row.confidence == assistance.UNSTATED else row.confidence,
-            "source": row.source,
-        }
-    return found
+    return entries.annotate(lapsed=Exists(leased)).select_related("item").order_by("ticket")

@@ -95,7 +95,8 @@ def across_pilots(project: Project, question: QuestionSpec) -> list[tuple[str, E
 def choose(
     project: Project, question: QuestionSpec, round: Round | None = None, only: Subset = EVERYTHING
 ) -> Chosen:
-    annotations = only.narrow(with_reasons(project, round).filter(answers__has_key=question.id))
+    given = with_reasons(project, round, only).filter(answers__has_key=question.id)
+    annotations = only.narrow(given, question.id)
     wanted = only.items(project)
     passages = {}
     if kind_of(question).reads_passage:
@@ -122,7 +123,9 @@ def locate(unit: Hashable) -> tuple[str, int | None]:
     return unit if isinstance(unit, tuple) else (str(unit), None)
 
 
-def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Any]:
+def with_reasons(
+    project: Project, round: Round | None = None, only: Subset = EVERYTHING
+) -> QuerySet[Any]:
     """Annotations with `reason`: why the headline leaves one out, or "" if it does not.
 
     Answers that a further round replaced stay in, and so do those on items excluded as ambiguous.
@@ -144,5 +147,9 @@ def with_reasons(project: Project, round: Round | None = None) -> QuerySet[Any]:
     if round:
         annotations = annotations.filter(round=round)
         del tests["pilot"], tests["chosen"]  # whoever asks for that round wants to see them
+    if only.assistance:
+        del tests["assisted"]
+    if only.picked:
+        del tests["model_picked"]
     cases = (When(test, then=Value(reason)) for reason, test in tests.items())
     return annotations.annotate(reason=Case(*cases, default=Value("")))

@@ -3,14 +3,23 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.errors import Invalid
 from annotation.formats.table import listed, quoted
 from annotation.formats.values import as_text
-from annotation.models import Annotation, Annotator, Item, Project
+from annotation.models import Annotation, Annotator, Item, Picked, Project
 
 ITEMS_SCANNED_FOR_FIELDS = 1000
+BLIND, ASSISTED = "blind", "assisted"
+ASSISTANCE = {
+    BLIND: "answers given with no suggestion for this question",
+    ASSISTED: "answers given with a suggestion for this question",
+}
+PICKED = {
+    Picked.RANDOM.value: "items picked at random",
+    Picked.MODEL.value: "items that the model picked",
+}
 
 
 @dataclass(frozen=True)
@@ -23,9 +32,19 @@ class Subset:
     version: int | None = None  # of the guidelines, when the answer was given
     annotators: tuple[str, ...] = ()
     metadata: tuple[str, str] | None = None  # a field and its value
+    # These two take the place of the headline's own rules, and so can reach answers that it omits.
+    assistance: str = ""  # a key of ASSISTANCE
+    picked: str = ""  # a key of PICKED
 
-    def narrow(self, annotations: QuerySet[Annotation]) -> QuerySet[Annotation]:
+    def narrow(self, annotations: QuerySet[Annotation], question_id: str) -> QuerySet[Annotation]:
         """Apply all but the metadata, which `items` does."""
+        if self.assistance:
+            # An imported answer may say that it was assisted, but not on which question.
+            unknown = Q(assignment__suggestion__isnull=True)
+            helped = Q(assisted=True) & (unknown | Q(assignment__suggestion__has_key=question_id))
+            annotations = annotations.filter(helped if self.assistance == ASSISTED else ~helped)
+        if self.picked:
+            annotations = annotations.filter(picked=self.picked)
         if self.version is not None:
             annotations = annotations.filter(guideline_version=self.version)
         theirs = annotations.filter(annotator__name__in=self.annotators)
@@ -51,6 +70,10 @@ class Subset:
             words.append(f"answers by {', '.join(self.annotators)}")
         if self.metadata:
             words.append(f"items whose {self.metadata[0]} is {quoted(self.metadata[1])}")
+        if self.assistance:
+            words.append(ASSISTANCE[self.assistance])
+        if self.picked:
+            words.append(PICKED[self.picked])
         return words
 
 
@@ -69,6 +92,12 @@ def check(project: Project, subset: Subset) -> Subset:
         others = listed(fields(project)) or "none"
         raise Invalid("field", f"No answered item has {quoted(field)}. The fields are: {others}.")
     return subset
+
+
+def has_model_answers(project: Project) -> bool:
+    """Whether a suggestion or a model's pick had a part in any answer."""
+    touched = Q(assisted=True) | Q(picked=Picked.MODEL)
+    return Annotation.objects.filter(touched, round__project=project).exists()
 
 
 def people(project: Project) -> QuerySet[Annotator]:

@@ -1,8 +1,6 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Entry
-
 LISTS = [
     *("/projects/", "members/", "items/", "disputes/", "flags/", "my/history/", "my/flags/"),
     *("events/", "jobs/", "imports/", "guidelines/", "rounds/1/", "agreement/"),
@@ -18,7 +16,6 @@ def queries(action):
 def test_taking_and_answering_cost_a_fixed_number_of_queries(team):
     team.add_items(30)
     team.open_main(2)
-    Entry.objects.update(blind=False)  # by chance an item is blind, which saves a query
     team.ann.label(count=1)
     team.bob.label(count=1)
     fresh = queries(team.ann.take)

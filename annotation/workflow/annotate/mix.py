@@ -1,0 +1,82 @@
+"""Which fresh entries a round starts next.
+
+Without a model's priorities that is plain random order. A model orders train items alone, so
+validation, test and randomly picked train items are then mixed in, each kind in random order.
+"""
+
+from collections.abc import Iterator
+from math import sqrt
+
+from django.db.models import QuerySet
+
+from annotation.models import Entry, Picked, Round, Split
+
+HELD_OUT = (Split.VALIDATION.value, Split.TEST.value)
+# Each held-out split gets at least this share until it has enough items to score a model: so 50
+# of each among the first 300.
+EARLY_SHARE, ENOUGH = 1 / 6, 50
+RANDOM_EVERY = 3  # among train items; the headline agreement needs randomly picked ones
+# Its multiples fall evenly over [0, 1), so a share holds in any stretch, with no fixed rhythm.
+GOLDEN = (sqrt(5) - 1) / 2
+BY_MODEL, ANY = "model", "any"
+
+
+def fresh(round: Round) -> QuerySet[Entry]:
+    return round.entries.filter(free__gt=0, ticket=None)
+
+
+def of_split(round: Round, split: str) -> QuerySet[Entry]:
+    entries = fresh(round).filter(held_out=split if split in HELD_OUT else "")
+    # SQLite uses a partial index only if the query repeats its condition.
+    return entries.filter(held_out__gt="") if split in HELD_OUT else entries
+
+
+def start(round: Round, wanted: int) -> Iterator[Entry]:
+    """Give tickets to up to `wanted` fresh entries. The caller saves them, and the round."""
+    heads: dict[str, Iterator[Entry]] = {}  # each costs a query, so it is read on its first turn
+    chosen: set[int] = set()
+    while len(chosen) < wanted:
+        for line in _lines(round):
+            if line not in heads:
+                heads[line] = iter(_line(round, line).select_related("item")[:wanted])
+            if entry := next((e for e in heads[line] if e.pk not in chosen), None):
+                break
+            if line in round.enrolled:  # the rest were withdrawn, so it needs no more turns
+                round.enrolled[line] = round.started.get(line, 0)
+        else:
+            return
+        if line == BY_MODEL:
+            entry.picked = Picked.MODEL
+        split = entry.held_out or Split.TRAIN.value
+        round.started[split] = round.started.get(split, 0) + 1
+        round.last_ticket += 1
+        entry.ticket, entry.priority = round.last_ticket, None
+        chosen.add(entry.pk)
+        yield entry
+
+
+def _lines(round: Round) -> Iterator[str]:
+    """Whose turn it is, and then who stands in if that line is empty."""
+    if round.prioritised:
+        turn, total = (sum(round.started.values()) + 1) * GOLDEN % 1, sum(round.enrolled.values())
+        for split in filter(lambda each: _lasts(round, each), HELD_OUT):
+            early = round.started.get(split, 0) < ENOUGH
+            turn -= max(round.enrolled[split] / total, EARLY_SHARE * early)
+            if turn < 0:
+                yield split
+                break
+        if (round.started.get(Split.TRAIN, 0) + 1) % RANDOM_EVERY:
+            yield BY_MODEL
+        if _lasts(round, Split.TRAIN):
+            yield Split.TRAIN.value
+    yield ANY
+
+
+def _lasts(round: Round, split: str) -> bool:
+    return bool(round.started.get(split, 0) < round.enrolled.get(split, 0))
+
+
+def _line(round: Round, line: str) -> QuerySet[Entry]:
+    if line == BY_MODEL:
+        return fresh(round).filter(priority__isnull=False).order_by("-priority")
+    return (fresh(round) if line == ANY else of_split(round, line)).order_by("rank")

@@ -1,0 +1,156 @@
+"""What suggestions did to the answers: the control share, read as the random trial that it is."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from annotation.kinds import Passage, QuestionSpec, Stored, kind_of
+from annotation.kinds.base import carried
+from annotation.models import Annotation, Gold, Picked, Project, Standing
+from annotation.stats import effects
+from annotation.stats.alpha import krippendorff_alpha
+from annotation.stats.effects import Contrast, Outcome
+from annotation.stats.estimate import Estimate
+from annotation.workflow import specs
+from annotation.workflow.review import agreement
+from annotation.workflow.review.subsets import ASSISTED, BLIND, Subset
+
+# The trial takes what the headline takes, and what that leaves out because of the model.
+IN_THE_TRIAL = ("", "assisted", "model_picked")
+# Gold that no vote on the item went into.
+INDEPENDENT = (Gold.Method.ADJUDICATED, Gold.Method.IMPORTED)
+
+
+@dataclass(frozen=True)
+class Group:
+    only: Subset
+    alpha: Estimate
+    answers: int
+
+
+@dataclass(frozen=True)
+class Effect:
+    question: QuestionSpec
+    time: Contrast
+    match: Contrast
+    match_when_wrong: Contrast
+    groups: list[Group]
+    shown: int  # answers in the trial
+    hidden: int
+    left_out: dict[str, int]  # answers with a suggestion at hand, by the keys of agreement.REASONS
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether there are answers beyond the blind ones on random items."""
+        return any(group.answers for group in self.groups[1:])
+
+
+class _Answer(NamedTuple):
+    item: int
+    annotator: int
+    share: float  # the chance that its item had of being a control
+    shown: bool
+    seconds: float | None
+    suggested: Stored
+    matches: bool
+
+
+def access_question(project: Project, name: str = "") -> QuestionSpec:
+    """The named question, or the first that has had suggestions, or else the first."""
+    for question in () if name else specs.with_gold(project):
+        if Annotation.objects.filter(_at_hand(question), round__project=project).exists():
+            return question
+    return agreement.access_question(project, name)
+
+
+def measure(project: Project, question: QuestionSpec) -> Effect:
+    """Only answers under one control share are compared.
+
+    Under another, one side would have more of its answers from a time when the model was weaker
+    or people were slower.
+    """
+    answers, left_out = _trial(project, question)
+    known = _known(project, question)
+    shown = sum(answer.shown for answer in answers)
+    return Effect(
+        question,
+        time=effects.times(
+            Outcome(a.item, (a.share, a.annotator), a.shown, a.seconds)
+            for a in answers
+            if a.seconds is not None
+        ),
+        match=effects.match_rates(Outcome(a.item, a.share, a.shown, a.matches) for a in answers),
+        match_when_wrong=effects.match_rates(
+            Outcome(a.item, (a.share, known[a.item][0]), a.shown, a.matches)
+            for a in answers
+            if a.item in known and not _passes(a.suggested, known[a.item][1], question)
+        ),
+        groups=[
+            _group(project, question, Subset(assistance=assistance, picked=picked))
+            for assistance in (BLIND, ASSISTED)
+            for picked in (Picked.RANDOM.value, Picked.MODEL.value)
+        ],
+        shown=shown,
+        hidden=len(answers) - shown,
+        left_out=left_out,
+    )
+
+
+def _at_hand(question: QuestionSpec) -> Q:
+    shown = Q(assignment__suggestion__has_key=question.id)
+    return shown | Q(assignment__withheld__has_key=question.id)
+
+
+def _trial(project: Project, question: QuestionSpec) -> tuple[list[_Answer], dict[str, int]]:
+    given = agreement.with_reasons(project).filter(_at_hand(question), answers__has_key=question.id)
+    rows = given.values_list(
+        *("reason", "item", "annotator", "assignment__entry__control_share", "seconds", "answers"),
+        *("assignment__suggestion", "assignment__withheld"),
+    )
+    current, answers, left_out = kind_of(question).current, [], defaultdict[str, int](int)
+    for reason, item, person, share, seconds, stored, shown, withheld in rows.iterator():
+        if reason not in IN_THE_TRIAL:
+            left_out[reason] += 1
+            continue
+        suggested = current((shown or withheld)[question.id]["value"], question)
+        matches = current(stored[question.id], question) == suggested
+        answers.append(_Answer(item, person, share, bool(shown), seconds, suggested, matches))
+    return answers, {reason: left_out[reason] for reason in agreement.REASONS if reason in left_out}
+
+
+def _known(project: Project, question: QuestionSpec) -> dict[int, tuple[str, Stored]]:
+    """By item of the trial: where its right answer is known from, and that answer.
+
+    Gold by vote will not do. With the suggestion shown it leans to the model, and with it hidden
+    it is made of the very answers that are being judged. Votes count only if they were given
+    before there was any suggestion to show or to hide.
+    """
+    given = Annotation.objects.filter(round__project=project, answers__has_key=question.id)
+    tried: QuerySet[Any] = given.filter(_at_hand(question)).values("item")
+    earlier = given.filter(item__in=tried, standing=Standing.COUNTED, assisted=False)
+    current, votes = kind_of(question).current, defaultdict(list)
+    for item, stored in earlier.filter(assignment__withheld__isnull=True).values_list(
+        "item", "answers"
+    ):
+        votes[item].append(current(stored[question.id], question))
+    known = {}
+    for item, values in votes.items():
+        by_text = {repr(value): value for value in values}
+        for winner in carried(map(repr, values), len(values)):
+            known[item] = ("blind", by_text[winner])
+    gold = Gold.objects.filter(question=question.id, item__in=tried, method__in=INDEPENDENT)
+    for item, method, value in gold.values_list("item", "method", "value"):
+        known[item] = (method, current(value, question))
+    return known
+
+
+def _passes(suggested: Stored, right: Stored, question: QuestionSpec) -> bool:
+    return kind_of(question).matches(suggested, right, question, Passage())
+
+
+def _group(project: Project, question: QuestionSpec, only: Subset) -> Group:
+    kind, votes = kind_of(question), agreement.choose(project, question, only=only).votes
+    alpha = krippendorff_alpha(kind.judgments(votes, question), kind.level(question))
+    return Group(only, alpha, len(votes))
