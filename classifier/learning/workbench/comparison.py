@@ -1,15 +1,17 @@
 """Whether one model is better than another, judged on the items that both have answered."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
-from math import ceil, sqrt
+from math import sqrt
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc, ndtri
+from scipy.special import betainc
 
 from annotation.stats.estimate import Estimate
 from annotation.stats.proportions import wilson
@@ -47,7 +49,7 @@ class Comparison(Generic[Key]):
     def significant(self) -> bool:
         return self.adjusted_p_value is not None and self.adjusted_p_value < LEVEL
 
-    @property
+    @cached_property
     def needed(self) -> int | None:
         """Items to show a difference of this size, if there is one and it has not been shown."""
         if self.significant:
@@ -148,18 +150,26 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def items_needed(only_first: int, only_second: int, n: int, comparisons: int = 1) -> int | None:
-    """For the test to succeed four times in five, if the shares seen are the true ones.
+    """For the exact test to succeed four times in five, if the shares seen are the true ones."""
+    from scipy.stats import binom  # slow to load
 
-    The normal approximation for paired shares, with a continuity correction as the test is exact.
-    """
     if only_first == only_second:
         return None
-    gap, parted = abs(only_first - only_second) / n, (only_first + only_second) / n
-    level, power = -ndtri(LEVEL / 2 / comparisons), ndtri(POWER)
-    plain = ((level * sqrt(parted) + power * sqrt(parted - gap**2)) / gap) ** 2
-    needed = max(n + 1, ceil(plain / 4 * (1 + sqrt(1 + 4 / (plain * gap))) ** 2))
-    unit = 10 ** max(0, len(str(needed)) - 2)
-    return ceil(needed / unit) * unit
+    share = (only_first + only_second) / n
+    against = min(only_first, only_second) / (only_first + only_second)
+
+    def suffices(items: int) -> bool:
+        reach = 6 * sqrt(items * share) + 1
+        low, high = max(1, items * share - reach), min(items, items * share + reach)
+        # Each number of items that part the two, or a thousand that stand for their neighbours.
+        parted = np.unique(np.linspace(low, high, 1000).round())
+        chances = np.diff(binom.cdf([parted[0] - 1, *parted], items, share))
+        most_against = binom.ppf(LEVEL / 2 / comparisons, parted, 0.5) - 1
+        return bool(chances @ binom.cdf(most_against, parted, against) >= POWER)
+
+    rounded = [digits * 10**power for power in range(12) for digits in range(10, 100)]
+    sizes = [each for each in (*range(2, 10), *rounded) if each > n]
+    return sizes[min(bisect_left(sizes, True, key=suffices), len(sizes) - 1)]
 
 
 def _bootstrap(
