@@ -1,13 +1,18 @@
-"""Celery tasks. Only a worker loads this module, and scikit-learn with it."""
+"""Celery tasks. Only a worker loads this module."""
 
 from celery import shared_task
 
 from annotation import jobs
 from classifier import report_tasks  # noqa: F401
-from classifier.workflow import schedule, training
+from classifier.workflow import embedding, schedule, training
 
 
-@shared_task(name="train_models")
+@shared_task(name=schedule.EMBED)
+def embed_items(job: int) -> None:
+    jobs.run(job, embedding.run)
+
+
+@shared_task(name=schedule.TRAIN)
 def train_models(job: int) -> None:
     jobs.run(job, training.run)
 

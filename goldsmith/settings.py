@@ -213,6 +213,9 @@ SPECTACULAR_SETTINGS = {
 }
 
 WORDNET = env.str("WORDNET", "")
+ENCODER = env.str("ENCODER", "")  # for a project whose lead has chosen none
+# The only folders from which a lead can have the server read a model.
+MODELS_DIR = Path(env.str("MODELS_DIR", "") or DATA_DIR / "models").expanduser().resolve()
 
 TIME_ZONE = env.str("TIME_ZONE", "") or "UTC"
 try:

@@ -6,24 +6,60 @@ from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.shapes import JobOut, Shape
 from annotation.models import Job
+from classifier.learning.selection import STRATEGIES
 from classifier.models import Run
-from classifier.workflow import control, material
+from classifier.workflow import control, encoders, material, runs
+
+ENCODER = "A hub name, `local:` and one of the admin's folders, or `none` for n-grams alone."
 
 
 class RunOut(s.ModelSerializer[Run]):
+    encoder = s.SerializerMethodField()
+    stored = s.BooleanField(source="model_file", help_text="Whether its model's file is kept.")
+
     class Meta:
         model = Run
         exclude = ["id", "question", "gold_file", "model_file", "basis"]
 
+    def get_encoder(self, run: Run) -> str:
+        return run.encoder or encoders.NONE
 
-class SwitchIn(Shape):
-    on = s.BooleanField()
+
+class SettingsIn(Shape):
+    on = s.BooleanField(required=False)
+    suggest = s.BooleanField(required=False, help_text="Show suggestions to annotators.")
+    order = s.BooleanField(required=False, help_text="Let the model pick what is labeled next.")
+    strategy = s.ChoiceField(list(STRATEGIES), required=False)
+    wanted = s.CharField(required=False, help_text="The label that `rare_label` seeks.")
+    encoder = s.CharField(required=False, max_length=200, help_text=f"The project's. {ENCODER}")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not attrs:
+            raise s.ValidationError(f"Give at least one of: {', '.join(self.fields)}.")
+        return attrs
 
 
-class ModelOut(SwitchIn):
+class EmbeddingsOut(Shape):
+    done = s.IntegerField()
+    items = s.IntegerField()
+    problem = s.CharField(help_text="Why the encoder cannot be had; n-grams then work alone.")
+    job = JobOut(allow_null=True)
+
+
+class ModelOut(Shape):
     question = s.CharField(source="question.name")
-    waiting_for = s.CharField(help_text="What training lacks; empty once there is enough gold.")
-    suggestions = s.IntegerField(help_text="Waiting items that will show a suggestion.")
+    on = s.BooleanField()
+    suggest = s.BooleanField()
+    order = s.BooleanField()
+    strategy = s.CharField()
+    wanted = s.CharField(source="wanted.name", allow_null=True)
+    encoder = s.CharField(source="embeddings.encoder", help_text=ENCODER)
+    embeddings = EmbeddingsOut()
+    waiting_for = s.CharField(help_text="Why there are no suggestions yet, if that is known.")
+    suggestions = s.IntegerField(help_text="Waiting items that have a suggestion.")
+    pinned = s.IntegerField(
+        source="pinned.number", allow_null=True, help_text="A run that suggests in place of `run`."
+    )
     run = RunOut(allow_null=True)
     job = JobOut(allow_null=True)
 
@@ -39,18 +75,24 @@ def show(call: Call, question: str) -> control.Status:
     return control.status(call.project, control.access_question(call.project, question))
 
 
-@endpoint(Can.MANAGE, takes=SwitchIn, gives=ModelOut)
-def switch(call: Call, question: str) -> control.Status:
-    """Turning the model off removes its suggestions and priorities, and keeps its runs."""
-    return (control.turn_on if call.data["on"] else control.turn_off)(call.actor, question)
+@endpoint(Can.MANAGE, takes=SettingsIn, gives=ModelOut)
+def change(call: Call, question: str) -> control.Status:
+    """Settings that are left out stay. Off removes suggestions and priorities, and keeps runs."""
+    return control.change(call.actor, question, control.Changes(**call.data))
 
 
 @endpoint(Can.REVIEW, gives=RunOut, listed=True)
-def runs(call: Call, question: str) -> Any:
-    return control.runs(control.access_question(call.project, question))
+def history(call: Call, question: str) -> Any:
+    return runs.of(control.access_question(call.project, question))
 
 
 @endpoint(Can.MANAGE, gives=JobOut, status=202)
 def retrain(call: Call, question: str) -> Job:
     """Train now. If the gold has not changed, suggestions are renewed and no run is added."""
     return control.retrain(call.actor, question)
+
+
+@endpoint(Can.MANAGE, gives=ModelOut, status=202)
+def embed_again(call: Call, question: str) -> control.Status:
+    """Try the encoder again, and go on with the items that lack vectors."""
+    return control.embed_again(call.actor, question)

@@ -6,7 +6,8 @@ from classifier.api import model, report_urls
 in_project = [
     *report_urls.urlpatterns,
     path("", methods(get=model.index)),
-    path("<str:question>/", methods(get=model.show, put=model.switch)),
-    path("<str:question>/runs/", methods(get=model.runs, post=model.retrain)),
+    path("<str:question>/", methods(get=model.show, put=model.change)),
+    path("<str:question>/runs/", methods(get=model.history, post=model.retrain)),
+    path("<str:question>/embeddings/", methods(post=model.embed_again)),
 ]
 urlpatterns = [path("projects/<slug:slug>/model/", include(in_project))]

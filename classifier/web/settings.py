@@ -1,16 +1,35 @@
 """The model's settings, a page of its own: `{% url 'model-settings' project.slug %}?question=…`.
 
-The main page includes two parts, which need only `status`, from `control.status`:
+Other pages include two parts, which need only `status`, from `control.status`:
 `model/turn_on.html` is the one button, and `model/controls.html` says what the loop is doing
 (training, embedding, an encoder that is missing) beside Retrain, Settings and Turn off.
 """
+
+from dataclasses import dataclass
 
 from django.http import HttpRequest
 
 from annotation.access import Can
 from annotation.models import Annotator
 from annotation.web.pages import Context, choice, project_page
-from classifier.workflow import control, material
+from classifier.learning.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from classifier.learning.selection import STRATEGIES
+from classifier.workflow import control, encoders, material, picking
+
+ADVICE = {
+    "margin": "The usual choice, which tends to need the fewest labels.",
+    "entropy": "Favours items that could be almost anything.",
+    "least_confident": "Favours items that no label fits well.",
+    picking.RANDOM: "Slower to learn from, but the gold stays a fair sample.",
+    picking.RARE: "Favours items that are likely to have one label.",
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    title: str
+    text: str
 
 
 @project_page(Can.MANAGE, "model/settings.html", "model")
@@ -19,4 +38,28 @@ def page(request: HttpRequest, actor: Annotator) -> Context:
     if not questions:
         return {}
     question = questions[choice(request, "question", questions) or next(iter(questions))]
-    return {"questions": list(questions), "status": control.status(actor.project, question)}
+    status = control.status(actor.project, question)
+    return {
+        "questions": list(questions),
+        "status": status,
+        "strategies": [
+            Option(name, strategy.title, ADVICE[name])
+            for name, strategy in STRATEGIES.items()
+            if name != picking.RARE or question.offered
+        ],
+        "encoders": _encoders(status.embeddings.encoder),
+    }
+
+
+def _encoders(present: str) -> list[Option]:
+    options = [
+        Option(DEFAULT_ENCODER, "English", "Small and quick. A download of about 130 MB."),
+        Option(MULTILINGUAL_ENCODER, "Multilingual", "Some 50 languages. About 480 MB."),
+        Option(encoders.NONE, "N-grams only", "Any script, and no download. Needs more labels."),
+        *(Option(name, path.name, "On this server.") for name, path in encoders.folders().items()),
+    ]
+    if present not in [option.value for option in options]:
+        gone = present.startswith(encoders.LOCAL)
+        where = "No longer on this server." if gone else "From the Hugging Face hub."
+        options.append(Option(present, present.removeprefix(encoders.LOCAL), where))
+    return options

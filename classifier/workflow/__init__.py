@@ -1,1 +1,1 @@
-"""All of the classifier's writes and queries. Only `training` loads a learner."""
+"""All of the classifier's writes and queries."""

@@ -19,12 +19,17 @@ from classifier.learning.features import Features, featurize
 from classifier.models import Encoding
 
 NGRAMS = ""
+NONE = "none"  # how people name that choice, as on the command line
 LOCAL = "local:"
 _HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 
 
+def choice_of(name: str) -> str:
+    return NGRAMS if name.lower() == NONE else name
+
+
 def default() -> str:
-    return str(getattr(settings, "ENCODER", DEFAULT_ENCODER))
+    return choice_of(settings.ENCODER or DEFAULT_ENCODER)
 
 
 def chosen(project: Project) -> str:
@@ -34,8 +39,7 @@ def chosen(project: Project) -> str:
 
 def folders() -> dict[str, Path]:
     """The admin's folders, by the choice that names each."""
-    root = getattr(settings, "MODELS_DIR", None)
-    configs = sorted(Path(root).glob("*/config.json")) if root else []
+    configs = sorted(settings.MODELS_DIR.glob("*/config.json"))
     return {LOCAL + config.parent.name: config.parent for config in configs}
 
 
@@ -60,7 +64,7 @@ def opened(choice: str) -> Encoder:
     if choice in (known := folders()):
         return open_encoder(str(known[choice]))
     # `open_encoder` would read a folder of that name, below wherever the worker was started.
-    if not _HUB_NAME.fullmatch(choice) or Path(choice).exists():
+    if not _HUB_NAME.fullmatch(choice) or Path(choice).is_dir():
         raise EncoderUnavailable(
             "unusable", f"“{choice}” is neither on the hub nor among the server's models."
         )

@@ -15,6 +15,7 @@ from classifier.models import Encoding, Shard
 from classifier.workflow import material
 
 Keys = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 MOST_HELD = 200 * 2**20  # bytes of shards that a store keeps once it has read them
 
@@ -25,6 +26,14 @@ def unpacked(numbers: bytes | memoryview) -> Keys:
 
 def packed(numbers: Sequence[int] | Keys) -> bytes:
     return np.asarray(numbers, "<i8").tobytes()
+
+
+def load(shard: Shard) -> Features | None:
+    try:
+        with default_storage.open(str(shard.file), "rb") as file:
+            return Features.from_bytes(file.read())
+    except (FileNotFoundError, DamagedFile):
+        return None
 
 
 class Store:
@@ -71,7 +80,7 @@ class Store:
         joined = concatenate(parts)
         return joined[np.argsort(np.concatenate(order))] if parts else joined
 
-    def embedded(self, keys: Sequence[int]) -> NDArray[np.bool_]:
+    def embedded(self, keys: Sequence[int]) -> Mask:
         """Which of these items have vectors, found without reading any file."""
         ours = [bool(self.encoder) and shard.encoder == self.encoder for shard in self.shards]
         return np.array([*ours, False])[self._find(keys)[0]]
@@ -80,10 +89,7 @@ class Store:
         """None if the file is lost or damaged. It is then computed again."""
         if shard.pk in self._held:
             return self._held[shard.pk]
-        try:
-            with default_storage.open(str(shard.file), "rb") as file:
-                found = Features.from_bytes(file.read())
-        except (FileNotFoundError, DamagedFile):
+        if (found := load(shard)) is None:
             if Shard.objects.filter(pk=shard.pk).delete()[0]:
                 Encoding.objects.filter(project=self.project).update(seen="")
             return None

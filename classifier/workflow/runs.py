@@ -15,12 +15,12 @@ from django.db.models import QuerySet
 from annotation import jobs
 from annotation.errors import Conflict
 from annotation.kinds import QuestionSpec
-from annotation.models import Project, Split
+from annotation.models import Split
 from annotation.workflow.transactions import locked
 from classifier.learning import learners
 from classifier.learning.learners import Predictor
 from classifier.models import Run, Suggester
-from classifier.workflow import material
+from classifier.workflow import files, material
 from classifier.workflow.material import Labelled
 
 MOST_FILES = 3  # of a question's newest models, beside those that are kept or pinned
@@ -34,6 +34,10 @@ def of(question: QuestionSpec) -> QuerySet[Run]:
 
 def latest(question: QuestionSpec) -> Run | None:
     return of(question).first()
+
+
+def is_stored(run: Run) -> bool:
+    return bool(run.model_file) and default_storage.exists(str(run.model_file))
 
 
 def predictor(run: Run) -> Predictor:
@@ -58,15 +62,11 @@ def digest(gold: Seen) -> str:
     return hashlib.sha256(_written(gold)).hexdigest()
 
 
-def folder(project: Project) -> str:
-    return f"runs/{project.pk}"
-
-
 def record(attempt: jobs.Run, model: Predictor, gold: Seen, *, left_out: int, **fields: Any) -> Run:
     """Store a model as its question's next run. `fields` are `settings`, `basis` and `seconds`."""
     project, question, saved = attempt.job.actor.project, model.question, io.BytesIO()
     learners.save(model, saved, project.tokenizer)
-    stem = f"{folder(project)}/{secrets.token_hex(16)}"
+    stem = f"{files.runs_folder(project)}/{secrets.token_hex(16)}"
     model_file = default_storage.save(f"{stem}.zip", ContentFile(saved.getvalue()))
     squeezed = gzip.compress(_written(gold), mtime=0)
     gold_file = default_storage.save(f"{stem}.json.gz", ContentFile(squeezed))

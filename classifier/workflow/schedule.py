@@ -1,19 +1,22 @@
-"""Decides when to retrain. The annotation app knows nothing of models, so a worker polls."""
+"""Decides when to embed and when to retrain. The annotation app knows nothing of models, so a
+worker polls."""
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
 from annotation import jobs
 from annotation.models import Annotator, Job, Project
-from annotation.workflow import specs
 from annotation.workflow.annotate import assistance
 from annotation.workflow.transactions import locked
-from classifier.models import Suggester
-from classifier.workflow import material
+from classifier.learning.space import POOL
+from classifier.models import Encoding, Shard, Suggester
+from classifier.workflow import encoders
 
-LANE = "model"
+LANE, EMBEDDING_LANE = "model", "features"
+TRAIN, EMBED = "train_models", "embed_items"
+MOST_EMBEDDING = 2  # projects at a time, so that a worker keeps threads for other work
 SHORTEST_REST = timedelta(seconds=10)
 # A rest is also this many times the last job's length, so that a large project leaves the
 # processor to its annotators.
@@ -21,75 +24,124 @@ REST_PER_WORK = 4
 # Fewer changes of gold than this wait for the longer rest.
 ENOUGH_CHANGES = 10
 LONGER_REST = timedelta(seconds=60)
+LONGEST_REST = timedelta(minutes=10)
 
 
 def suggesters(project: Project) -> QuerySet[Suggester]:
-    return Suggester.objects.filter(question__project=project).order_by("question__position")
+    rows = Suggester.objects.filter(question__project=project, on=True)
+    return rows.order_by("question__position")
 
 
 def model_jobs(project: Project) -> QuerySet[Job]:
-    return project.jobs.filter(lane=LANE).order_by("-pk")
+    return project.jobs.filter(task=TRAIN).order_by("-pk")
+
+
+def embedding_jobs(project: Project) -> QuerySet[Job]:
+    return project.jobs.filter(task=EMBED).order_by("-pk")
+
+
+def poll() -> None:
+    """Each check is made first without the lock, as most ticks find nothing to do."""
+    on = Suggester.objects.filter(on=True).select_related("lead__project")
+    leads = {row.lead.project_id: row.lead for row in on}.values()
+    for lead in sorted(leads, key=_last_turn):
+        for due, start in ((_embedding_due, _embed), (_training_due, enqueue)):
+            if due(lead.project):
+                with locked(lead.project) as project:
+                    if due(project):
+                        start(lead)
 
 
 def enqueue(actor: Annotator) -> Job:
     """One job trains all of a project's models. The caller holds the project's lock."""
     mark_seen(actor.project)
     queued = model_jobs(actor.project).filter(state=Job.State.QUEUED).first()
-    return queued or jobs.enqueue(actor, "train_models", "Training the model", lane=LANE)
+    return queued or jobs.enqueue(actor, TRAIN, "Training the model", lane=LANE)
 
 
 def mark_seen(project: Project) -> None:
     """Done before training, so that a job that fails is not tried again on the same gold."""
-    suggesters(project).update(seen_gold=project.gold_changes, seen_setup=_setup(project))
+    suggesters(project).update(
+        seen_gold=project.gold_changes, seen_setup=project.setup_stamp, seen_items=_items(project)
+    )
 
 
-def _setup(project: Project) -> str:
-    """Changes when suggestions go stale for another reason than gold."""
-    return f"{project.setup_stamp} {assistance.queue_stamp(project)}"
+def magnitude(items: int) -> int:
+    """Rises when a pool has doubled, until more items would teach nothing new."""
+    return min(items, POOL).bit_length()
 
 
-def poll() -> None:
-    for project in Project.objects.filter(pk__in=Suggester.objects.values("question__project")):
-        if _due(project):  # a look without the lock, as most ticks find nothing to do
-            with locked(project):
-                if _due(project):
-                    _start(project)
+def stored_items(project: Project, encoder: str) -> int:
+    shards = Shard.objects.filter(project=project, encoder=encoder)
+    return int(shards.aggregate(items=Sum("items", default=0))["items"])
 
 
-def _due(project: Project) -> bool:
+def _items(project: Project) -> str:
+    """Changes when the queue has moved on, or there are many more features."""
+    stored = magnitude(stored_items(project, encoders.chosen(project)))
+    ended = embedding_jobs(project).aggregate(at=Max("finished_at"))["at"]
+    return f"{assistance.queue_stamp(project)} {stored} {ended}"
+
+
+def _training_due(project: Project) -> bool:
     seen = suggesters(project).first()
     if seen is None:
-        return False
-    new_setup, changes = seen.seen_setup != _setup(project), project.gold_changes - seen.seen_gold
-    if not new_setup and not changes:
         return False
     last = model_jobs(project).first()
     if last is None:
         return True
     if last.state in Job.ACTIVE:
         return False
-    if not seen.seen_setup.startswith(project.setup_stamp):
+    if seen.seen_setup != project.setup_stamp:
         return True  # a label that is being suggested may have been retired
+    new_items, changes = seen.seen_items != _items(project), project.gold_changes - seen.seen_gold
+    if not new_items and not changes:
+        return False
     finished = last.finished_at or last.touched_at
-    rest = SHORTEST_REST if new_setup or changes >= ENOUGH_CHANGES else LONGER_REST
+    rest = SHORTEST_REST if new_items or changes >= ENOUGH_CHANGES else LONGER_REST
     work = finished - last.created_at if last.state == Job.State.DONE else timedelta()
     # The length includes any wait for a worker, which may have been days.
-    return timezone.now() - finished >= max(rest, min(REST_PER_WORK * work, timedelta(minutes=10)))
+    return timezone.now() - finished >= max(rest, min(REST_PER_WORK * work, LONGEST_REST))
 
 
-def _start(project: Project) -> None:
-    rows = list(suggesters(project).select_related("lead__project"))
-    if start_if_ready(rows[0].lead) is None:
-        for row in rows:
-            assistance.withdraw(project, specs.find(specs.questions(project), row.question_id))
+def embed_if_due(actor: Annotator) -> None:
+    """Else a later poll starts it. The caller holds the project's lock."""
+    if _embedding_due(actor.project):
+        _embed(actor)
 
 
-def start_if_ready(actor: Annotator) -> Job | None:
-    """Train if any question has the gold for it. The caller holds the project's lock."""
-    project = actor.project
-    on = set(suggesters(project).values_list("question", flat=True))
-    for question in material.learnable(project):
-        if question.id in on and not material.shortage(material.train_counts(question)):
-            return enqueue(actor)
-    mark_seen(project)
-    return None
+def stop_embedding(project: Project) -> None:
+    """What is stored stays. The caller holds the project's lock."""
+    under_way = embedding_jobs(project).filter(state__in=Job.ACTIVE)
+    under_way.update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    Encoding.objects.filter(project=project).update(seen="")
+
+
+def begin_embedding(project: Project) -> Encoding:
+    """As `mark_seen` does for training. The caller holds the project's lock."""
+    seen = {"seen": _texts(project)}
+    return Encoding.objects.update_or_create(
+        project=project, defaults=seen, create_defaults=seen | {"encoder": encoders.default()}
+    )[0]
+
+
+def _embed(actor: Annotator) -> Job:
+    begin_embedding(actor.project)
+    return jobs.enqueue(actor, EMBED, "Reading the items for the model", lane=EMBEDDING_LANE)
+
+
+def _texts(project: Project) -> str:
+    """Texts come and go only through jobs of the data lane."""
+    return str(project.jobs.filter(lane="data").aggregate(at=Max("finished_at"))["at"])
+
+
+def _embedding_due(project: Project) -> bool:
+    if Encoding.objects.filter(project=project, seen=_texts(project)).exists():
+        return False
+    busy = list(Job.objects.filter(task=EMBED, state__in=Job.ACTIVE).values_list("project"))
+    free = (project.pk,) not in busy and len(busy) < MOST_EMBEDDING
+    return free and suggesters(project).exists()
+
+
+def _last_turn(lead: Annotator) -> int:
+    return embedding_jobs(lead.project).values_list("pk", flat=True).first() or 0

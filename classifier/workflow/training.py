@@ -3,106 +3,168 @@
 import hashlib
 import json
 import time
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
-from heapq import nlargest
+from dataclasses import asdict, dataclass
+
+import numpy as np
 
 from annotation import jobs
 from annotation.kinds import QuestionSpec
-from annotation.models import Item, Split
+from annotation.models import Project, Split
+from annotation.workflow import specs
 from annotation.workflow.annotate import assistance
-from annotation.workflow.transactions import locked
-from classifier.learning import selection
-from classifier.learning.linear import Linear
-from classifier.learning.recipe import RECIPES
-from classifier.learning.study import Examples, study
-from classifier.models import Run
-from classifier.workflow import control, material, schedule
+from annotation.workflow.transactions import batched, locked
+from classifier.learning.features import VERSION
+from classifier.learning.learners import Predictor, still_valid
+from classifier.learning.selection import MOST_GOLD
+from classifier.learning.space import Space, fit_space
+from classifier.models import Run, Suggester
+from classifier.workflow import assessment, encoders, lessons, material, picking, runs, schedule
+from classifier.workflow.features import Store
+from classifier.workflow.pool import Pool, draw
 
-# These bound a job's time, and its hold on the project's lock, whatever the project's size.
-POOL = 5000  # fresh items that are scored: a random sample, as the queue's order is random
-HEAD = 200  # the most uncertain of them, which move to the front
-NEXT = 400  # started items, and fresh ones next in random order, that also get a suggestion
+BATCH = 250  # suggestions under one lock
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """What all of a job's questions share."""
+
+    attempt: jobs.Run
+    project: Project
+    store: Store
+    pool: Pool
+    space: Space
+
+
+@dataclass(frozen=True, eq=False)
+class Ready:
+    """A question with the model that is to serve it."""
+
+    settings: Suggester
+    question: QuestionSpec
+    run: Run
+    model: Predictor
+    gold: list[int]  # keys in the train split
+    lesson: lessons.Lesson | None = None  # if the run is new
 
 
 def run(attempt: jobs.Run) -> jobs.Result:
     with locked(attempt.job.actor.project) as project:
         schedule.mark_seen(project)
-        on = set(schedule.suggesters(project).values_list("question", flat=True))
-    questions = [question for question in material.learnable(project) if question.id in on]
-    fresh, started = assistance.fresh_items(project, POOL), assistance.started_items(project, NEXT)
-    doubts: dict[int, float] = {}
-    numbers = {}
-    for done, question in enumerate(questions, start=1):
-        progress = done / (len(questions) + 1)
-        trained = _train(attempt, question, progress)
-        guesses: list[assistance.Guess] = []
-        source = ""
-        if trained:
-            model, row = trained
-            guesses, doubt = _guess(model, fresh, started)
-            doubts |= {key: max(value, doubts.get(key, 0)) for key, value in doubt.items()}
-            numbers[question.name], source = row.number, f"run {row.number}"
-        with locked(project):
-            attempt.report(progress)
-            assistance.suggest(project, question, guesses, source)
+        on = list(schedule.suggesters(project).select_related("pinned", "lead__project"))
+    if not on:
+        return {"runs": {}}
+    rng, store = np.random.default_rng(attempt.job.seed), Store(project, encoders.chosen(project))
+    pool = draw(store, assistance.upcoming(project), rng)
+    ground = Ground(attempt, project, store, pool, fit_space(pool.features, rng))
+    ready = []
+    for settings in on:
+        ready.append(_prepare(ground, settings))
+        attempt.report(0.6 * len(ready) / len(on))
+    _hand_back(ground, ready, rng)
+    for each in ready:
+        if each.lesson:
+            assessment.assess(attempt, each.run, each.lesson)
+            Run.objects.filter(pk=each.run.pk).update(assessed=True)
+    return {"runs": {each.question.name: each.run.number for each in ready}}
+
+
+def _prepare(ground: Ground, settings: Suggester) -> Ready:
+    began, question = (
+        time.monotonic(),
+        specs.find(specs.questions(ground.project), settings.question_id),
+    )
+    gold = {split: material.gold(question, split) for split in Split.values}
+    train, last = gold[Split.TRAIN], runs.latest(question)
+    if settings.pinned:
+        model = runs.predictor(settings.pinned)
+        if model.encoder not in (None, ground.store.encoder):
+            model = model.with_encoder(None)
+        return Ready(settings, question, settings.pinned, model, train.keys)
+    basis = _basis(ground, question, gold)
+    # A run that was cut short is made again, as only its lesson can have it assessed.
+    if last and last.basis == basis and last.assessed and runs.is_stored(last):
+        return Ready(settings, question, last, runs.predictor(last), train.keys)
+    rng = np.random.default_rng(ground.attempt.job.seed)
+    lesson = lessons.teach(question, ground.store, ground.space, train, gold[Split.VALIDATION], rng)
+    run = runs.record(
+        ground.attempt,
+        lesson.model,
+        gold,
+        left_out=lesson.training.left_out,
+        basis=basis,
+        seconds=time.monotonic() - began,
+        settings={
+            "family": "auto",
+            "suggest": settings.suggest,
+            "order": settings.order,
+            "strategy": picking.strategy(settings, question),
+            "tokenizer": ground.project.tokenizer,
+            "pool_items": len(ground.pool.keys),
+            "embedded_gold": int(lesson.batch.features.embedded.sum()),
+        },
+    )
+    return Ready(settings, question, run, lesson.model, train.keys, lesson)
+
+
+def _basis(ground: Ground, question: QuestionSpec, gold: runs.Seen) -> str:
+    """While this stays, a new run would differ from the last by little more than chance."""
+    store = ground.store
+    train = [shard for shard in store.shards if shard.split == Split.TRAIN]
+    embedded = sum(shard.items for shard in train if shard.encoder == ground.space.encoder)
+    parts = [
+        VERSION,
+        runs.digest(gold),
+        asdict(question),
+        ground.space.encoder,
+        [int(store.embedded(each.keys).sum()) for each in gold.values()],
+        [schedule.magnitude(embedded), schedule.magnitude(len(ground.pool.keys))],
+    ]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _hand_back(ground: Ground, ready: Sequence[Ready], rng: np.random.Generator) -> None:
+    """The head moves last, so that its items have their suggestions when they are served."""
+    project, pool, heads = ground.project, ground.pool, {}
+    if pickers := [each for each in ready if picking.picks(each.settings)]:
+        unstarted = np.isin(pool.keys, assistance.unstarted(project, pool.keys.tolist()))
+        for each in pickers:
+            free = unstarted & ~np.isin(pool.keys, each.gold)
+            known = ground.store.features(rng.permutation(each.gold)[:MOST_GOLD].tolist())
+            heads[each.question.id] = picking.pick(
+                each.settings, each.question, each.model, ground.space, pool, free, known, rng
+            )
+    head = picking.shared(list(heads.values()))
+    # The queue has moved on during training. The old head is served until the new one is in.
+    soon = list(dict.fromkeys([*head, *assistance.upcoming(project)]))
+    for each in ready:
+        if each.settings.suggest:
+            _suggest(ground, each, soon)
     with locked(project):
-        attempt.report(1)
-        assistance.prioritise(project, _head(doubts))
-    return {"runs": numbers}
+        ground.attempt.report(0.8)
+        still = {row.question_id for row in schedule.suggesters(project) if picking.picks(row)}
+        if not heads.keys() <= still:  # a lead has changed the settings, and a new job waits
+            head = []
+        assistance.prioritise(project, {key: len(head) - place for place, key in enumerate(head)})
 
 
-def _train(attempt: jobs.Run, question: QuestionSpec, progress: float) -> tuple[Linear, Run] | None:
-    """The model and its record, or None if there is too little gold."""
-    began, recipe = time.monotonic(), RECIPES[question.kind]
-    *train_gold, train_left_out = material.labelled(question, Split.TRAIN)
-    *test_gold, test_left_out = material.labelled(question, Split.TEST)
-    train, test = Examples(*train_gold), Examples(*test_gold)
-    if material.shortage(counts := Counter(train.labels)):
-        return None
-    digest = hashlib.sha256(
-        json.dumps([train_gold, test_gold, asdict(recipe)]).encode()
-    ).hexdigest()
-    last = control.runs(question).first()
-    if last and last.digest == digest:
-        # The same gold and settings give the same model, which is on record already.
-        return Linear(train.texts, train.labels, recipe), last
-    found = study(train, test, recipe, attempt.job.seed)
-    with locked(attempt.job.actor.project):
-        attempt.report(progress)
-        return found.model, Run.objects.create(
-            question_id=question.id,
-            number=last.number + 1 if last else 1,
-            recipe=asdict(recipe),
-            seed=attempt.job.seed,
-            digest=digest,
-            train_items=len(train.texts),
-            test_items=len(test.texts),
-            left_out=train_left_out + test_left_out,
-            label_counts={question.label(key).name: count for key, count in counts.items()},
-            scores={name: each.as_json() for name, each in vars(found.scores).items()},
-            curve=[{"labels": size, "accuracy": each.as_json()} for size, each in found.curve],
-            seconds=time.monotonic() - began,
-        )
-
-
-def _guess(
-    model: Linear, fresh: Sequence[Item], started: Sequence[Item]
-) -> tuple[list[assistance.Guess], dict[int, float]]:
-    """Suggestions for the items that will be served soon, and the most uncertain fresh items."""
-    items = [*fresh, *started]
-    probabilities = model.probabilities([item.text for item in items])
-    margins = selection.margin(probabilities[: len(fresh)]).tolist()
-    head = _head({item.pk: value for item, value in zip(fresh, margins, strict=True)})
-    soon = {*head, *(item.pk for item in [*fresh[:NEXT], *started])}
-    guesses = {
-        item.pk: assistance.Guess(item.pk, model.labels[row.argmax()], float(row.max()))
-        for item, row in zip(items, probabilities, strict=True)
-        if item.pk in soon
-    }
-    return list(guesses.values()), head
-
-
-def _head(doubts: dict[int, float]) -> dict[int, float]:
-    return dict(nlargest(HEAD, doubts.items(), key=lambda pair: pair[1]))
+def _suggest(ground: Ground, ready: Ready, keys: Sequence[int]) -> None:
+    question, source = ready.question, f"run {ready.run.number}"
+    batch = ground.store.batch(keys, ready.model.reads_examples)
+    predictions = [still_valid(each, question) for each in ready.model.predict(batch)]
+    guesses = [
+        assistance.Guess(key, each.value, each.confidence)
+        for key, each in zip(keys, predictions, strict=True)
+        if each.value is not None
+    ]
+    suggesting = schedule.suggesters(ground.project).filter(question=question.id, suggest=True)
+    for some in [*batched(guesses, BATCH), None]:
+        with locked(ground.project):
+            ground.attempt.report(0.7)
+            if not suggesting.exists():
+                return
+            if some:
+                assistance.store(question, some, source)
+            else:
+                assistance.keep_only(question, source)

@@ -16,7 +16,7 @@ from annotation.workflow.annotate import answers, enrolment, flags, queue, round
 from annotation.workflow.define import projects
 from annotation.workflow.imports import items, lifecycle, uploads
 from annotation.workflow.review import adjudication, agreement, pilots
-from classifier.workflow import control, training
+from classifier.workflow import control, embedding, encoders, schedule, training
 from goldsmith.demo import corpus, simulation
 from goldsmith.demo.corpus import QUESTION
 
@@ -64,7 +64,9 @@ class Demo:
         _run_now(rounds.open_main(self.lead, overlap=2)[1], enrolment.run)
         self.label(BEFORE_THE_MODEL)
         self.adjudicate(leave=OPEN_DISPUTES)
-        control.turn_on(self.lead, QUESTION)
+        control.turn_on(self.lead, QUESTION, encoders.NONE)  # a demo downloads nothing
+        for job in schedule.embedding_jobs(self.project):
+            _run_now(job, embedding.run)
         self.train()
         self.label(BETWEEN_RUNS)
         self.train()

@@ -5,7 +5,7 @@ from itertools import count
 
 from django.db.models import F
 
-from annotation.models import Job
+from annotation.models import Job, Suggestion
 from goldsmith.celery import app
 
 WORDS = {"positive": "wonderful", "negative": "dreadful", "neutral": "ordinary"}
@@ -30,16 +30,22 @@ class Corpus:
         for uid in self.add(each, **options):
             self.team.lead.post("adjudications/", item=uid, answers={"sentiment": truth(uid)})
 
-    def switch(self, on):
-        self.team.lead.put("model/sentiment/", on=on)
+    def switch(self, on, **settings):
+        self.team.lead.put("model/sentiment/", on=on, **settings)
         return self.status()
 
     def status(self):
         return self.team.lead.get("model/sentiment/")
 
+    def suggestions(self):
+        names = {key: name for name, key in self.team.label_ids().items()}
+        return {
+            uid: names[value] for uid, value in Suggestion.objects.values_list("item__uid", "value")
+        }
+
     def tick(self, after=0):
         """A worker's tick, `after` more seconds. Returns how many training jobs there have been."""
-        jobs, ago = Job.objects.filter(lane="model"), timedelta(seconds=after)
+        jobs, ago = Job.objects.filter(task="train_models"), timedelta(seconds=after)
         jobs.update(created_at=F("created_at") - ago, finished_at=F("finished_at") - ago)
         app.tasks["watch_gold"]("a worker")
         return jobs.count()

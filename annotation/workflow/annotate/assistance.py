@@ -1,9 +1,9 @@
 """The door through which a classifier reads gold and hands back suggestions and priorities."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 
 from annotation.errors import Conflict
 from annotation.kinds import QuestionSpec, Stored
@@ -11,7 +11,6 @@ from annotation.models import (
     Adviser,
     Entry,
     Gold,
-    Item,
     PredictionSet,
     Project,
     Round,
@@ -22,6 +21,8 @@ from annotation.workflow.transactions import batched, locked
 
 # After this many items are started, a classifier should look further down the queue.
 STRIDE = 100
+NEXT_FRESH, NEXT_STARTED = 400, 300  # items to look ahead; started ones, for each annotator
+MOST_STARTED = 3000
 UNSTATED = -1.0  # the confidence of a suggestion that came with none
 
 
@@ -37,27 +38,66 @@ def gold_of(question: QuestionSpec, split: str) -> QuerySet[Gold]:
     return rows.select_related("item").order_by("item")
 
 
+def gold_keys(project: Project) -> list[int]:
+    """The items with gold for any question, each as often as it has gold."""
+    return list(Gold.objects.filter(question__project=project).values_list("item", flat=True))
+
+
 def waiting(project: Project) -> QuerySet[Entry]:
     """The train items of the running main round that still want an answer, in random order."""
     entries = Entry.objects.filter(round__in=_main_rounds(project), free__gt=0)
     return entries.filter(item__split=Split.TRAIN).select_related("item").order_by("rank")
 
 
-def fresh_items(project: Project, most: int) -> list[Item]:
-    """The first of the waiting items that nobody has started."""
-    return [entry.item for entry in waiting(project).filter(ticket=None)[:most]]
+def upcoming(project: Project) -> list[int]:
+    """The keys of the train items that are next in line, unless a model puts others first."""
+    keys = []
+    for round in _main_rounds(project):
+        train = round.entries.filter(free__gt=0, held_out="")
+        keys += (
+            train.filter(ticket=None).order_by("rank").values_list("item", flat=True)[:NEXT_FRESH]
+        )
+        keys += _started(round, train)
+    return keys
 
 
-def started_items(project: Project, most: int) -> list[Item]:
-    """The first of the waiting items that someone has started, in the order of service."""
-    entries = waiting(project).filter(ticket__isnull=False).order_by("ticket")
-    return [entry.item for entry in entries[:most]]
+def _started(round: Round, train: QuerySet[Entry]) -> list[int]:
+    """Each annotator goes on from a ticket of their own, and a newcomer from the first."""
+    found: dict[int, None] = {}
+    covered = -1
+    for after in [0, *round.cursors.order_by("ticket").values_list("ticket", flat=True).distinct()]:
+        if after <= covered:
+            continue
+        ahead = train.filter(ticket__gt=after).order_by("ticket")
+        rows = list(ahead.values_list("ticket", "item")[:NEXT_STARTED])
+        found |= dict.fromkeys(key for _, key in rows)
+        if len(rows) < NEXT_STARTED or len(found) >= MOST_STARTED:
+            break
+        covered = rows[NEXT_STARTED // 2 - 1][0] or 0  # who stands here has half of them ahead
+    return list(found)
+
+
+def unstarted(project: Project, keys: Iterable[int]) -> list[int]:
+    """Those of these items that wait in the main round, and that nobody has taken."""
+    rounds, found = set(_main_rounds(project).values_list("pk", flat=True)), []
+    for batch in batched(keys):
+        # Asked for a round's fresh entries, SQLite may scan them all instead of looking these up.
+        rows = Entry.objects.filter(item__in=batch).values_list("item", "round", "free", "ticket")
+        found += [
+            key for key, round, free, ticket in rows if round in rounds and free and not ticket
+        ]
+    return found
 
 
 def queue_stamp(project: Project) -> str:
     """Changes when a main round opens or closes, gains items, or has moved on by a stride."""
-    ready = _main_rounds(project).filter(ready=True)
-    return " ".join(f"{r.number}:{r.last_item}:{r.last_ticket // STRIDE}" for r in ready)
+    ready = (
+        _main_rounds(project).filter(ready=True).annotate(seen=Sum("cursors__ticket", default=0))
+    )
+    return " ".join(
+        f"{r.number}:{r.last_item}:{r.last_ticket // STRIDE}:{r.seen // STRIDE}"
+        for r in ready.order_by("number")
+    )
 
 
 def _main_rounds(project: Project) -> QuerySet[Round]:
@@ -97,6 +137,10 @@ def suggest(
     for batch in batched(guesses):
         with locked(project):
             store(question, batch, source)
+    keep_only(question, source)
+
+
+def keep_only(question: QuestionSpec, source: str) -> None:
     Suggestion.objects.filter(question=question.id).exclude(source=source).delete()
 
 
@@ -131,14 +175,7 @@ def prioritise(project: Project, priorities: Mapping[int, float]) -> None:
         _main_rounds(project).update(prioritised=bool(head))
 
 
-def withdraw(project: Project, question: QuestionSpec) -> None:
-    """Remove a question's suggestions, and put the queue back in random order."""
-    with locked(project):
-        Suggestion.objects.filter(question=question.id).delete()
-        prioritise(project, {})
-
-
 def suggested(project: Project, question: QuestionSpec) -> int:
-    """How many waiting items will be shown with a suggestion."""
+    """How many waiting items have a suggestion. The control share will hide some."""
     items = Suggestion.objects.filter(question=question.id).values("item")
     return waiting(project).filter(item__in=items, blind=False).count()

@@ -1,0 +1,17 @@
+import pytest
+
+from classifier.workflow import assessment
+from tests.classifier.workflow.fakes import NAME, WordEncoder
+
+
+@pytest.fixture
+def unassessed(monkeypatch):
+    """For tests that read no scores, whose intervals take longer than the training."""
+    monkeypatch.setattr(assessment, "assess", lambda *arguments: None)
+
+
+@pytest.fixture
+def encoder(monkeypatch, settings, no_download):
+    """It is the site's default."""
+    settings.ENCODER = NAME
+    return WordEncoder(monkeypatch)
