@@ -53,8 +53,6 @@ class AutoModel:
         parts = [np.zeros((0, len(self.labels)))]
         for start in range(0, len(documents), SHARD):
             features = featurize(documents[start : start + SHARD], encoder)
-            if self.full and features.codes.shape[2] != self.full.space.centre.shape[1]:
-                raise DamagedFile(f"This model was not trained with the encoder “{self.encoder}”.")
             parts.append(self.score(replace(features, encoder=self.encoder)))
         return np.concatenate(parts)
 
@@ -63,6 +61,8 @@ class AutoModel:
         embedded = features.embedded
         if not self.full or not embedded.any():
             return self.ngrams.probabilities(features)
+        if features.codes.shape[2] != self.full.space.centre.shape[1]:
+            raise DamagedFile(f"This model was not trained with the encoder “{self.encoder}”.")
         if embedded.all():
             return self.full.probabilities(features)
         probabilities = np.empty((len(features), len(self.labels)))

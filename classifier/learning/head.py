@@ -107,6 +107,9 @@ class Head:
             for name in NGRAMS
             if f"{name}.columns" in own
         }
+        # scipy trusts the indices, and would read past the end of the weights.
+        if any(len(each.columns) != len(each.weights) for each in ngrams.values()):
+            raise ValueError("The weights do not fit the n-grams.")
         anchors = (own["anchors"].astype(np.float32), own["pulls"]) if "anchors" in own else None
         return cls(own["intercept"], own["linear"], ngrams, anchors)
 

@@ -37,19 +37,22 @@ def save(model: Model, destination: Path | BinaryIO) -> None:
 
 
 def load(source: Path | BinaryIO) -> Model:
-    bundle = saving.read(source)
+    return restore(saving.read(source))
+
+
+def restore(bundle: Bundle) -> Model:
     if bundle.family not in FAMILIES:
         raise DamagedFile(
             f"This Goldsmith knows no model family “{bundle.family[:40]}”, "
             f"only {', '.join(FAMILIES)}. Upgrade to use the model."
         )
     try:
-        restore = import_module(FAMILIES[bundle.family]).restore
+        family = import_module(FAMILIES[bundle.family])
     except ModuleNotFoundError as error:
         raise Refusal(
             f"This model needs {error.name}. Install Goldsmith with its “neural” extra."
         ) from None
     try:
-        return restore(bundle)
+        return family.restore(bundle)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise DamagedFile(saving.DAMAGED) from None

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +25,8 @@ from classifier.learning.learners.base import (
     offered_ids,
 )
 from classifier.learning.learners.untrained import untrained
-from classifier.learning.model import FAMILIES, Model
-from classifier.learning.saving import Bundle, DamagedFile
+from classifier.learning.model import Model, restore
+from classifier.learning.saving import Bundle
 from classifier.learning.space import Space
 
 TINY = 1e-12
@@ -150,13 +149,9 @@ class ChoiceLearner(Learner):
         return Training(adapt(found.model, question), hold_out, len(gold) - len(kept))
 
     def restore(self, bundle: Bundle, question: QuestionSpec) -> Predictor:
-        if bundle.family not in FAMILIES:
-            raise DamagedFile(
-                f"This Goldsmith knows no model family “{bundle.family[:40]}”. Upgrade to use it."
-            )
         settings = dict(bundle.settings)
         sharpness = float(settings.pop("recalibration", 1))
-        model = import_module(FAMILIES[bundle.family]).restore(replace(bundle, settings=settings))
+        model = restore(replace(bundle, settings=settings))
         return replace(adapt(model, question), sharpness=sharpness)
 
 

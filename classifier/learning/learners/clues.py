@@ -16,9 +16,8 @@ from classifier.learning.learners.chain import Chains, Places
 
 VERSION = 1  # raise it whenever the same token would get other clues
 LONGEST_WORD = 40  # characters; of a longer token, the two ends are read
-TRAITS = ("word", "lower", "plain", "skeleton", "shape", "form", "length")
+TRAITS: tuple[str, ...] = ("word", "lower", "plain", "skeleton", "shape", "form", "length")
 TRAITS += ("p1", "p2", "p3", "p4", "p5", "s1", "s2", "s3", "s4", "s5", "gap")
-LOOKS = ("shape", "form", "length", "gap")
 # A clue joins one or more traits, each of the token so many places on.
 CLUES: tuple[tuple[tuple[str, int], ...], ...] = (
     (),
@@ -33,10 +32,6 @@ CLUES: tuple[tuple[tuple[str, int], ...], ...] = (
     (("shape", 0), ("shape", 1)),
     (("shape", -1), ("shape", 0), ("shape", 1)),
     (("plain", -1), ("shape", 0)),
-)
-# The clues that tell which word this is, as against what it looks like and where it stands.
-SPELLED = np.array(
-    [any(not side and trait not in LOOKS for trait, side in parts) for parts in CLUES]
 )
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _REPEATS, _DIGITS = regex.compile(r"(.)\1+"), regex.compile(r"\d")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from classifier.learning.learners.chain import Chains, Places
-from classifier.learning.learners.clues import CLUES, SPELLED, Tokens
+from classifier.learning.learners.clues import CLUES, Tokens
 from classifier.learning.learners.pieces import Pieces
 from classifier.learning.space import Singles
 
@@ -16,7 +16,6 @@ MOST_WEIGHTS = 20_000_000  # clues × tags; past that, the rarest clues go
 LONGEST_RUN, BATCH_TOKENS = 64, 250
 ROUNDS, FEWEST_ROUNDS, FEWEST_STEPS, MOST_VISITS = 12, 3, 100, 1_200_000
 RATE, VECTOR_RATE = 0.07, 0.3
-STRANGERS = 0.15  # the share of tokens that are shown as if their word were new
 DROPOUT = 0.5  # of clues, so that endings and neighbours learn to do without the word itself
 
 
@@ -69,8 +68,8 @@ def fit_crf(
     rounds = int(np.clip(MOST_VISITS / (1 + (tags >= 0).sum()), FEWEST_ROUNDS, ROUNDS))
     for _ in range(max(rounds, FEWEST_STEPS // (len(batches) + 1))):
         for rows, chains, used, narrowed in (batches[n] for n in rng.permutation(len(batches))):
-            kept = (rng.random((len(rows), len(CLUES)), "f4") > DROPOUT) / np.float32(1 - DROPOUT)
-            kept[(rng.random((len(rows), 1)) < STRANGERS) & SPELLED] = 0
+            kept = (rng.random(narrowed.size, "f4") > DROPOUT).astype(np.float32)
+            kept /= 1 - DROPOUT
             sparse, dense = _matrix(kept, narrowed, len(used)), vectors[tokens.places[rows]]
             scores = sparse @ weights.values[used] + dense @ directions.values
             beliefs, truth = chains.beliefs(scores, moves.values + bars), tags[rows]
@@ -111,4 +110,4 @@ def _places(known: NDArray[np.uint64], clues: NDArray[np.uint64]) -> NDArray[np.
 
 def _matrix(values: Singles, places: NDArray[np.int32], width: int) -> csr_array:
     ends = np.arange(0, places.size + 1, len(CLUES), dtype=np.int32)
-    return csr_array((values.ravel(), places.ravel(), ends), shape=(len(ends) - 1, width))
+    return csr_array((values, places.ravel(), ends), shape=(len(ends) - 1, width))

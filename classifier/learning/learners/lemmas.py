@@ -66,4 +66,5 @@ def fit_lemma(inputs: Inputs, answers: NDArray[np.intp], senses: int) -> tuple[L
     targets = np.eye(senses, dtype=np.float32)[answers] - np.float32(1 / senses)
     dual, held_out = ridge.solve(kernel, targets, RIDGE)
     intercept = np.float32(CONSTANT) * dual.sum(axis=0)
-    return LemmaHead(intercept, inputs.dense.T @ dual, columns, transposed @ dual), held_out
+    linear = (inputs.dense.T @ dual).astype(np.float32)
+    return LemmaHead(intercept, linear, columns, transposed @ dual), held_out

@@ -22,6 +22,7 @@ from classifier.learning.learners.base import (
     either,
     offered_ids,
 )
+from classifier.learning.learners.choice import TIE
 from classifier.learning.learners.confidence import Confidence
 from classifier.learning.learners.parts import Arrays, Part, PartLearner
 from classifier.learning.space import Singles, Space
@@ -82,7 +83,7 @@ class MultiPart(Part):
         labels, marks = offered_ids(self.question), self.marked(chances)
         confidences = self.confidence.of(_belief(chances, marks)).tolist()
         # With no gold and no word in common with a label, every label has its starting chance.
-        blank = np.isclose(chances, 1 / (len(labels) + 1)).all(axis=1)
+        blank = np.abs(chances - 1 / (len(labels) + 1)).max(axis=1) < TIE
         return [
             Prediction(None, 0.0, labels, row)
             if no_idea

@@ -78,7 +78,7 @@ class TwoParts(Predictor):
         return np.concatenate([odds for _, odds in found])[places.argsort()]
 
     def recalibrated(self, validation: Batch, values: Sequence[Stored]) -> Predictor:
-        rows = np.flatnonzero(validation.features.embedded)
+        rows = np.flatnonzero(validation.features.embedded).tolist()
         full = self.full and self.full.recalibrated(validation[rows], [values[n] for n in rows])
         return replace(self, ngrams=self.ngrams.recalibrated(validation, values), full=full)
 
@@ -122,7 +122,7 @@ class PartLearner(Learner):
         if not self.can_start(question, len(gold)):
             return untrained(question, len(gold))
         ngrams, held = self.fit(question, space.without_vectors(), gold, values, descriptions, rng)
-        full, rows = None, np.flatnonzero(gold.features.embedded)
+        full, rows = None, np.flatnonzero(gold.features.embedded).tolist()
         if space.encoder and 2 * len(rows) >= len(gold):
             seen = gold if len(rows) == len(gold) else gold[rows]
             full, better = self.fit(

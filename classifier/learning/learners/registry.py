@@ -59,7 +59,7 @@ def load(source: Path | BinaryIO) -> Predictor:
                 "This model answers a kind of question that is new. Upgrade to use it."
             )
         return learner.restore(replace(bundle, settings=settings), question)
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise DamagedFile(saving.DAMAGED) from None
 
 

@@ -26,6 +26,8 @@ _HAS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 
 class SpansLearner(TagLearner):
     kind = "spans"
+    # Most tokens are outside, so the likeliest path misses more spans than it invents.
+    reluctance = 1.0
 
     def cut(self, passage: Passage, question: QuestionSpec) -> Passage:
         """Most tokenizers leave a Chinese sentence whole, so there each character gets a tag."""

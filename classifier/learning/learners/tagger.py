@@ -39,6 +39,7 @@ class TagLearner(Learner):
     """A kind says how its answers are written as tags, numbered from 0."""
 
     reads_examples = True
+    reluctance = 0.0  # log odds against tag 0, when a path is chosen
 
     def cut(self, passage: Passage, question: QuestionSpec) -> Passage:
         """With the tokens that get a tag."""
@@ -187,10 +188,10 @@ class Tagger(Predictor):
 
     def read(self, batch: Batch) -> Iterator[Reading]:
         for passages, chains, scores in self._scored(batch):
-            found, best = (
-                chains.beliefs(scores, self.crf.moves),
-                chains.best(scores, self.crf.moves),
-            )
+            leaning = scores.copy()
+            leaning[:, 0] -= self.learner.reluctance
+            found = chains.beliefs(scores, self.crf.moves)
+            best = chains.best(leaning, self.crf.moves)
             beliefs = np.exp(chains.score(best, scores, self.crf.moves) - found.totals)
             parts = (
                 beliefs,
