@@ -2,10 +2,11 @@ from annotation.models.accounts import ApiToken, Link
 from annotation.models.answers import Annotation, Flag, Revision, Standing, Suggestion
 from annotation.models.audits import Audit, AuditCase
 from annotation.models.crowd import CrowdWorker, Study
-from annotation.models.gold import Adjudication, Ambiguity, Dispute, Gold, Weighing
+from annotation.models.gold import Adjudication, Ambiguity, Dispute, Gold, Recheck, Weighing
 from annotation.models.items import Import, Item, Split, Upload
 from annotation.models.jobs import Job, Worker
 from annotation.models.outside import (
+    AddedAnswers,
     Adviser,
     GoldSource,
     ImportedLabel,
@@ -18,10 +19,11 @@ from annotation.models.outside import (
 from annotation.models.projects import Annotator, Event, Guideline, Project, Role
 from annotation.models.quality import QuizAnswer, QuizAttempt, Reference
 from annotation.models.questions import Colour, Label, Question
-from annotation.models.releases import Datasheet, Finding, Redaction, Release
+from annotation.models.releases import Datasheet, Dismissal, Finding, Redaction, Release
 from annotation.models.rounds import Assignment, Cursor, Entry, Picked, Round
 
 __all__ = [
+    "AddedAnswers",
     "Adjudication",
     "Adviser",
     "Ambiguity",
@@ -35,6 +37,7 @@ __all__ = [
     "CrowdWorker",
     "Cursor",
     "Datasheet",
+    "Dismissal",
     "Dispute",
     "Entry",
     "Event",
@@ -57,6 +60,7 @@ __all__ = [
     "Question",
     "QuizAnswer",
     "QuizAttempt",
+    "Recheck",
     "Redaction",
     "Reference",
     "Release",

@@ -127,3 +127,14 @@ class Adviser(models.Model):
     predictions = models.ForeignKey(
         PredictionSet, models.CASCADE, null=True, related_name="advisers"
     )
+
+
+class AddedAnswers(models.Model):
+    """Answers to further questions, which a later file adds to an imported annotation.
+
+    A person has one vote on an item, so they cannot be an annotation of their own.
+    """
+
+    source = models.ForeignKey(Import, models.CASCADE, related_name="added_answers")
+    annotation = models.ForeignKey("annotation.Annotation", models.CASCADE, related_name="+")
+    answers = models.JSONField()  # by question id

@@ -14,6 +14,7 @@ class Release(models.Model):
     sha256 = models.CharField(max_length=64)
     manifest = models.JSONField()
     gold_changes = models.PositiveBigIntegerField()  # the project's count when it was built
+    redactions = models.CharField(max_length=48, default="")  # their `cleaning.stamp`, likewise
     author = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -43,6 +44,15 @@ class Redaction(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+
+class Dismissal(models.Model):
+    """Words that look like contact details, and that a lead says may be released as they are."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="dismissals")
+    words = models.TextField()
+    author = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
 
 
 class Finding(models.Model):
