@@ -48,6 +48,20 @@ class Dispute(models.Model):
         constraints = [models.UniqueConstraint(fields=["item", "question"], name="one_dispute")]
 
 
+class Recheck(models.Model):
+    """Gold that was sent back to adjudication. Until a ruling stands, it is a dispute instead."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="rechecks", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="rechecks")
+    value = models.JSONField()  # the gold in doubt; any other gold is not held back
+    likelier = models.JSONField()  # a model's answer
+    sender = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "question"], name="one_recheck")]
+
+
 class Weighing(models.Model):
     """What the latest weighted consensus made of an item on which people differ."""
 

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from annotation.access import Can
 from annotation.kinds import kind_of
-from annotation.models import Ambiguity, Annotator, Project, Round
+from annotation.models import Ambiguity, Annotator, Project, Recheck, Round
 from annotation.web import sheets
 from annotation.web.pages import Context, choice, paged, project_page
 from annotation.workflow import specs
@@ -35,14 +35,19 @@ def screen(request: HttpRequest, actor: Annotator, item: int = 0) -> Context:
     if not key:
         return context
     case = adjudication.case(project, key)
-    return context | {"item": case, "config": _config(project, case, wanted)}
+    rechecks = adjudication.open_rechecks(case, specs.questions(project))
+    config = _config(project, case, wanted, rechecks)
+    return context | {"item": case, "rechecks": rechecks, "config": config}
 
 
 @project_page(Can.REVIEW, "agreement/disputes.html", "adjudicate")
 def open_list(request: HttpRequest, actor: Annotator) -> Context:
     wanted, context = _filter(request, actor.project)
     waiting = adjudication.with_evidence(disputes.waiting(actor.project, wanted))
-    return context | {"page": paged(request, waiting)}
+    page, questions = paged(request, waiting), specs.questions(actor.project)
+    for item in page:
+        item.sent_back = adjudication.open_rechecks(item, questions)
+    return context | {"page": page}
 
 
 @project_page(Can.REVIEW, "agreement/rulings.html", "adjudicate")
@@ -84,7 +89,9 @@ def _filter(request: HttpRequest, project: Project) -> tuple[disputes.Filter, Co
     }
 
 
-def _config(project: Project, item: Any, wanted: disputes.Filter) -> dict[str, Any]:
+def _config(
+    project: Project, item: Any, wanted: disputes.Filter, rechecks: list[Recheck]
+) -> dict[str, Any]:
     questions = specs.with_gold(project)
     settled = {gold.question_id: gold.value for gold in item.gold.all()}
     disputed = {dispute.question_id for dispute in item.disputes.all()}
@@ -101,6 +108,7 @@ def _config(project: Project, item: Any, wanted: disputes.Filter) -> dict[str, A
             }
             for vote, value in zip(given, values, strict=True)
         ]
+        values = [each.value for each in rechecks if each.question_id == question.id] or values
         if question.id in disputed and values:
             start[question.id] = kind.starting_point(values, question, item.passage)
     names = [question.name for question in questions if question.id in disputed]

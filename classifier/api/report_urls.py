@@ -1,4 +1,25 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import include, path
 
-# Below projects/{slug}/model/, ahead of the routes that take any name for a question.
-urlpatterns: list[URLPattern | URLResolver] = []
+from annotation.api.endpoints import methods
+from classifier.api import scores, uses
+
+of_question = [
+    path("scores/", methods(get=scores.show)),
+    path("scores/history/", methods(get=scores.history)),
+    path("mistakes/", methods(get=scores.mistakes)),
+    path("learning-curve/", methods(get=scores.curve, post=scores.redraw_curve)),
+    path("threshold/", methods(get=scores.threshold, put=scores.choose_threshold)),
+    path("outside-sets/", methods(get=scores.sets, post=scores.add_set)),
+    path("outside-sets/<int:outside>/", methods(delete=scores.delete_set)),
+    path("outside-sets/<int:outside>/score/", methods(post=scores.score_set)),
+    path("suspects/", methods(get=uses.doubtful)),
+    path("suspects/send-back/", methods(post=uses.send_back)),
+    path("suspects/take-back/", methods(post=uses.take_back)),
+    path("labels/", methods(get=uses.labeling, post=uses.label_rest, delete=uses.remove_labels)),
+    path("labels.<str:extension>", methods(get=uses.export_labels)),
+    path("predict/", methods(post=uses.predict)),
+    path("runs/<int:number>/download/", methods(get=uses.download)),
+    path("runs/<int:number>/gold.<str:extension>", methods(get=uses.gold_seen)),
+]
+# Below projects/{slug}/model/.
+urlpatterns = [path("<str:question>/", include(of_question))]

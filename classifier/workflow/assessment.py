@@ -1,12 +1,143 @@
 """What is found out about a new run, once its suggestions are handed back."""
 
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from random import Random
+
+import numpy as np
+
 from annotation import jobs
+from annotation.kinds import QuestionSpec, Stored, kind_of, scoring
+from annotation.models import Split
+from annotation.workflow.review import agreement
+from annotation.workflow.transactions import locked
+from classifier.learning.assessing import figures, guarantee, thresholds
+from classifier.learning.assessing.figures import Case, Twice
+from classifier.learning.assessing.records import WHOLE, Curves, Headline, Tuning
+from classifier.learning.assessing.rules import is_right
+from classifier.learning.learners import Prediction
 from classifier.models import Run
+from classifier.models.reports import Assessment
+from classifier.workflow import learning_curve, runs, suspects, trials
 from classifier.workflow.lessons import Lesson
+
+MOST_CURVES = 200  # labels, the commonest in the validation gold
+MOST_VOTES = 6000
+ENOUGH_TWICE = 30  # test items with two answers, for people to be compared on these alone
 
 
 def assess(attempt: jobs.Run, run: Run, lesson: Lesson) -> None:
-    """Called once for each new run, in the training job. The next training waits for it.
+    """Called once for each new run, in the training job. The next training waits for it."""
+    question, seen, project = lesson.question, runs.gold_seen(run), lesson.store.project
+    validation, test = (
+        trials.trial(lesson.model, lesson.store, question, seen[split])
+        for split in (Split.VALIDATION, Split.TEST)
+    )
+    guess = trials.baseline(project, question, lesson.gold)
+    twice, people_split = _answered_twice(lesson)
+    guesses = guess and [guess(each) for each in trials.passages(project, question, test.keys)]
+    found, cases = figures.assess(test.cases, guesses, question, twice)
+    pairs = [(c.gold, c.predicted) for c in validation.cases if c.predicted is not None]
+    headline = Headline(
+        scoring.score(pairs, question, np.random.default_rng(0)).measures[0] if pairs else None,
+        next(iter(found.measures), None),
+        next(iter(found.baseline), None),
+        people_split,
+    )
+    fields = {
+        "headline": asdict(headline),
+        "figures": asdict(found),
+        "cases": cases,
+        "tuning": asdict(_tuning(lesson, validation, test)),
+        "suspects": _suspects(lesson),
+    }
+    with locked(project):
+        if not attempt.own_row().exists():
+            raise jobs.Superseded
+        Assessment.objects.update_or_create(run=run, defaults=fields)
+        old = Assessment.objects.filter(run__question=question.id, run__model_file="")
+        old.filter(figures__isnull=False).update(
+            figures=None, cases=None, tuning=None, suspects=None
+        )
+        learning_curve.draw_if_due(attempt.job.actor, run)
 
-    `runs.gold_seen(run)` has the validation and test gold, and `lesson.store` their features.
+
+def _tuning(lesson: Lesson, validation: trials.Trial, test: trials.Trial) -> Tuning:
+    question = lesson.question
+    answered = [case for case in validation.cases if case.predicted is not None]
+    steps = guarantee.sequence(*_marked(answered, question))
+    encoded = not lesson.model.encoder or bool(lesson.store.embedded(validation.keys).all())
+    curves = [Curves(WHOLE, _whole(validation, question), _whole(test, question))]
+    if any(each.labels for each in validation.predictions):
+        used = [_labels_in(each, question) for each in (validation, test)]
+        common = Counter(label for labels in used[0] for label in sorted(labels))
+        wanted = [label for label, _ in common.most_common(MOST_CURVES)]
+        chances = [_chances(each.predictions, wanted) for each in (validation, test)]
+        for column, label in enumerate(wanted):
+            both = (
+                thresholds.curve(matrix[:, column], [label in labels for labels in gold])
+                for matrix, gold in zip(chances, used, strict=True)
+            )
+            curves.append(Curves(label, *both))
+    return Tuning(steps, len(validation.cases), encoded, curves)
+
+
+def _marked(cases: Sequence[Case], question: QuestionSpec) -> tuple[list[float], list[bool]]:
+    right = [is_right(case.gold, case.predicted, question) for case in cases]
+    return [case.confidence for case in cases], right
+
+
+def _whole(trial: trials.Trial, question: QuestionSpec) -> thresholds.Curve:
+    answered = [case for case in trial.cases if case.predicted is not None]
+    return thresholds.curve(*_marked(answered, question), wanted=len(trial.cases))
+
+
+def _labels_in(trial: trials.Trial, question: QuestionSpec) -> list[set[str]]:
+    return [kind_of(question).label_ids(case.gold, question) for case in trial.cases]
+
+
+def _chances(predictions: Sequence[Prediction], labels: Sequence[str]) -> np.ndarray:
+    rows = (each.probabilities for each in predictions)
+    found = [[row.get(label, 0.0) for label in labels] for row in rows]
+    return np.array(found).reshape(len(predictions), len(labels))
+
+
+def _suspects(lesson: Lesson) -> list[list[Stored]]:
+    gold = lesson.gold
+    return [
+        [gold.keys[each.row], gold.values[each.row], each.likelier, each.doubt]
+        for each in lesson.training.suspects[: suspects.MOST_KEPT]
+    ]
+
+
+def _answered_twice(lesson: Lesson) -> tuple[list[Twice], str]:
+    """With or without gold: leaving out the disputes would leave only items that people agree on.
+
+    A pilot draws on the train split, and is often all the overlap there is. An item that was
+    trained on then gets its out-of-fold prediction.
     """
+    question, current = lesson.question, kind_of(lesson.question).current
+    blind = agreement.with_reasons(lesson.store.project).filter(
+        reason="", answers__has_key=question.id, item__excluded=False
+    )
+    blind = blind.exclude(item__text="").order_by("item", "pk").values_list("item", "answers")
+    for split, rows in (("test", blind.filter(item__split=Split.TEST)), ("all", blind)):  # noqa: B007
+        votes: dict[int, list[Stored]] = defaultdict(list)
+        for key, answers in rows[:MOST_VOTES]:
+            votes[key].append(answers[question.id])
+        keys = [key for key, given in votes.items() if len(given) > 1]
+        if len(keys) >= ENOUGH_TWICE:
+            break
+    said = dict(zip(keys, trials.predictions(lesson.model, lesson.store, keys), strict=True))
+    for row, key in enumerate(lesson.gold.keys):
+        if key in said:
+            said[key] = lesson.training.out_of_fold[row]
+    twice = []
+    for key in keys:
+        try:
+            first, second = (current(each, question) for each in Random(key).sample(votes[key], 2))
+        except KeyError:  # a label that is newer than this run
+            continue
+        twice.append(Twice(first, second, said[key].value))
+    return twice, split

@@ -1,6 +1,7 @@
 """Disputes, and the rulings that settle them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
+from annotation.kinds import QuestionSpec, kind_of
 from annotation.models import (
     Adjudication,
     Ambiguity,
@@ -17,6 +19,7 @@ from annotation.models import (
     Flag,
     Item,
     Project,
+    Recheck,
     Standing,
 )
 from annotation.workflow import specs
@@ -38,10 +41,26 @@ def with_evidence(items: QuerySet[Item]) -> QuerySet[Item]:
     return items.prefetch_related(
         "gold",
         "disputes",
+        Prefetch("rechecks", Recheck.objects.select_related("sender")),
         Prefetch("annotations", votes.order_by("annotator__name"), to_attr="votes"),
         Prefetch("flags", Flag.objects.select_related("annotator")),
         Prefetch("adjudications", rulings.order_by("pk"), to_attr="rulings"),
     )
+
+
+def open_rechecks(item: Item, questions: Sequence[QuestionSpec]) -> list[Recheck]:
+    """Why an item from `with_evidence` was sent back, less answers whose labels are gone."""
+    disputed, found = {dispute.question_id for dispute in item.disputes.all()}, []
+    for recheck in item.rechecks.all():
+        if recheck.question_id in disputed:
+            question = specs.find(questions, recheck.question_id)
+            with suppress(KeyError):
+                current = kind_of(question).current
+                recheck.value = current(recheck.value, question)
+                likelier, recheck.likelier = recheck.likelier, None
+                found.append(recheck)
+                recheck.likelier = current(likelier, question)
+    return found
 
 
 def case(project: Project, item: int) -> Item:

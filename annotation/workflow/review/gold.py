@@ -5,6 +5,7 @@ This module alone writes them.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
@@ -23,6 +24,7 @@ from annotation.models import (
     Item,
     Job,
     Project,
+    Recheck,
     Round,
     Standing,
     Weighing,
@@ -47,6 +49,7 @@ class Evidence:
     rulings: specs.Answers = field(default_factory=dict)
     weighings: dict[str, Weighing] = field(default_factory=dict)  # by question
     offers: outside.Offers = field(default_factory=dict)
+    doubted: specs.Answers = field(default_factory=dict)  # gold that was sent back
 
 
 def settle(project: Project, items: Sequence[int]) -> None:
@@ -60,7 +63,9 @@ def settle(project: Project, items: Sequence[int]) -> None:
         spared = {}
         for evidence in found:
             evidence.offers = offers[evidence.item.pk]
-            outcomes += (rows := _resolve(evidence, questions, project.consensus))
+            rows = _resolve(evidence, questions, project.consensus)
+            # Only now, since gold that was sent back calls for a reviewer and no more answers.
+            outcomes += _held_back(rows, evidence, questions) if evidence.doubted else rows
             settled = {row.question_id: row.value for row in rows if isinstance(row, Gold)}
             spared[evidence.item.pk] = outside.leave_nothing_to_ask(
                 evidence.offers, specs.questions(project), settled
@@ -94,6 +99,9 @@ def _evidence(keys: Sequence[int], rule: str) -> list[Evidence]:
     standing = Adjudication.objects.filter(item__in=found, stands=True)
     for key, question, value in standing.values_list("item", "question", "value"):
         found[key].rulings[question] = value
+    rechecks = Recheck.objects.filter(item__in=found)
+    for key, question, value in rechecks.values_list("item", "question", "value"):
+        found[key].doubted[question] = value
     if rule == Project.Consensus.WEIGHTED:
         for weighing in Weighing.objects.filter(item__in=found):
             found[weighing.item_id].weighings[weighing.question_id] = weighing
@@ -127,6 +135,30 @@ def _resolve(
     if evidence.weighings:
         return list(_outcomes(evidence, questions, unanimous, evidence.weighings))
     return by_vote
+
+
+def _held_back(
+    rows: Sequence[Gold | Dispute], evidence: Evidence, questions: Sequence[QuestionSpec]
+) -> Iterator[Gold | Dispute]:
+    """The rows with a dispute for gold that was sent back, and without its follow-ups."""
+    settled: specs.Answers = {}
+    for row in rows:
+        question = specs.find(questions, row.question_id)
+        if not specs.is_asked(question, questions, settled):
+            continue
+        if isinstance(row, Gold) and _is_doubted(row, evidence, question):
+            row = Dispute(item=evidence.item, question_id=question.id)
+        if isinstance(row, Gold):
+            settled[question.id] = row.value
+        yield row
+
+
+def _is_doubted(row: Gold, evidence: Evidence, question: QuestionSpec) -> bool:
+    if question.id in evidence.doubted and question.id not in evidence.rulings:
+        with suppress(KeyError):  # the doubt was of a label that has been deleted since
+            doubted = kind_of(question).current(evidence.doubted[question.id], question)
+            return bool(doubted == row.value)
+    return False
 
 
 def _has_split(evidence: Evidence, outcomes: Iterable[Gold | Dispute]) -> bool:
@@ -236,6 +268,7 @@ def replace_earlier_answers(entry: Entry) -> None:
     new.update(standing=Standing.COUNTED)
     rulings = Adjudication.objects.filter(item=entry.item_id, created_at__lt=entry.round.created_at)
     rulings.update(stands=False)
+    Recheck.objects.filter(item=entry.item_id, created_at__lt=entry.round.created_at).delete()
 
 
 def settle_entries(project: Project, entries: QuerySet[Entry]) -> None:

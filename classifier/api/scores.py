@@ -1,0 +1,240 @@
+"""How good a model is: scores, mistakes, the learning curve, thresholds and outside sets."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+from rest_framework.response import Response
+
+from annotation.access import Can
+from annotation.api.endpoints import Call, endpoint
+from annotation.api.imports import Mapped
+from annotation.api.scorecards import LabelScoresOut, Measures, Slices
+from annotation.api.shapes import JobOut, Shape, share, text, whole
+from annotation.kinds import kind_of
+from annotation.models import Job
+from classifier.learning.assessing.rules import rules_of
+from classifier.models import Run
+from classifier.models.reports import OutsideSet
+from classifier.workflow import findings, learning_curve, outside_sets, thresholds
+
+
+def estimate(name: str) -> s.DictField:
+    return s.DictField(source=f"{name}.as_json", allow_null=True)
+
+
+class WhichSet(Shape):
+    outside = whole(required=False, help_text="An outside set's id. The test split if left out.")
+
+
+class WhichCell(WhichSet):
+    gold = text(200, help_text="A row of the confusion matrix. Empty for “nothing”.")
+    predicted = text(200, help_text="A column of it.")
+
+
+class AveragesOut(Shape):
+    precision, recall, f1 = estimate("precision"), estimate("recall"), estimate("f1")
+
+
+class MeasureOut(Shape):
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return {"name": instance.name, **instance.estimate.as_json()}
+
+
+class PeopleOut(Shape):
+    person = MeasureOut(help_text="One annotator, scored against another.")
+    model = MeasureOut(help_text="The model, scored against that same other annotator.")
+    lead = estimate("lead")
+
+
+class CalibrationBinOut(Shape):
+    low, high, confidence = s.FloatField(), s.FloatField(), s.FloatField()
+    right = estimate("right")
+
+
+class CalibrationOut(Shape):
+    confidence = s.FloatField()
+    right = estimate("right")
+    error = s.FloatField(help_text="The expected calibration error.")
+    by_chance = s.FloatField(help_text="The error that chance alone stays under, 19 times in 20.")
+    bins = CalibrationBinOut(many=True)
+
+
+class ConfusionOut(Shape):
+    gold, predicted, count = s.CharField(), s.CharField(), s.IntegerField()
+
+
+class ModelScoresOut(Shape):
+    run = s.IntegerField(source="row.run.number", allow_null=True)
+    outside = s.IntegerField(source="outside.pk", allow_null=True)
+    summary = s.CharField(source="sentence")
+    caveats = s.ListField(child=s.CharField())
+    items = s.IntegerField(source="figures.items")
+    unanswered = s.IntegerField(source="figures.unanswered")
+    measures = Measures(source="figures.measures", help_text="They depend on the question's kind.")
+    baseline = Measures(source="figures.baseline")
+    baseline_rule = s.SerializerMethodField()
+    lead = estimate("figures.lead")
+    people = PeopleOut(source="figures.people", allow_null=True)
+    micro = AveragesOut(source="figures.micro", allow_null=True)
+    macro = AveragesOut(source="figures.macro", allow_null=True)
+    labels = LabelScoresOut(source="figures.labels", many=True)
+    confusion = ConfusionOut(source="figures.confusion", many=True)
+    calibration = CalibrationOut(source="figures.calibration", allow_null=True)
+
+    def get_baseline_rule(self, scored: findings.Scored) -> str:
+        return rules_of(scored.question).baseline_title
+
+
+class MistakeOut(Shape):
+    item = s.DictField(help_text="`{id, text}`")
+    gold, predicted, confidence = s.JSONField(), s.JSONField(), s.FloatField()
+
+
+class RunScoresOut(Shape):
+    run = s.IntegerField()
+    validation = MeasureOut(allow_null=True)
+    test = MeasureOut(allow_null=True)
+    baseline = MeasureOut(allow_null=True)
+
+    def to_representation(self, instance: Run) -> dict[str, Any]:
+        headline = vars(findings.headline_of(instance))
+        return super().to_representation({"run": instance.number, **headline})
+
+
+class CurveStageOut(Shape):
+    labels = s.IntegerField()
+    score = estimate("score")
+
+
+class LearningCurveOut(Shape):
+    run = s.IntegerField(source="run.number", allow_null=True)
+    measure = s.CharField(source="growth.measure", allow_null=True)
+    judged_on = s.CharField(source="growth.judged_on", allow_null=True)
+    stages = CurveStageOut(source="growth.stages", many=True, allow_null=True)
+    gain = estimate("growth.gain")
+    verdict = s.CharField(source="growth.verdict", allow_null=True)
+    advice = s.CharField(source="growth.advice", allow_null=True)
+    job = JobOut(allow_null=True)
+
+
+class WhichLabel(Shape):
+    label = text(200, help_text="The whole answer if left out.")  # type: ignore[assignment]
+
+
+class ThresholdIn(WhichLabel):
+    threshold = share(allow_null=True, help_text="In whole percent, as 0.35. Null removes it.")
+
+
+class ThresholdPointOut(Shape):
+    threshold, taken = s.FloatField(), s.IntegerField()
+    precision, recall = estimate("precision"), estimate("recall")
+
+
+class ThresholdOut(Shape):
+    label = s.CharField(source="name")  # type: ignore[assignment]
+    threshold = s.FloatField(allow_null=True)
+    best_f1_at = s.FloatField(source="curves.validation.best")
+    validation = ThresholdPointOut(allow_null=True)
+    test = ThresholdPointOut(allow_null=True, help_text="Only at the chosen threshold.")
+    curve = ThresholdPointOut(source="curves.validation.points", many=True)
+
+
+class OutsideSetIn(Mapped):
+    file = s.FileField(required=False)
+    upload = whole(required=False, help_text="In place of `file`.")
+    name = text(200)
+    column = text(200, help_text="That of the answers. Guessed if left out.")
+    skip_bad_rows = s.BooleanField(required=False)
+
+
+class OutsideSetOut(s.ModelSerializer[OutsideSet]):
+    job = JobOut()
+    run = s.IntegerField(source="run.number", allow_null=True)
+    unseen = s.JSONField(source="unseen.estimate", allow_null=True)
+
+    class Meta:
+        model = OutsideSet
+        fields = ["id", "name", "job", "run", "reading", "overlap", "unseen", "created_at"]
+
+
+def _findings(call: Call, question: str) -> findings.Findings:
+    return findings.required(findings.access_question(call.project, question))
+
+
+def _scored(call: Call, question: str) -> findings.Scored:
+    if key := call.data.get("outside"):
+        return outside_sets.scored(findings.access_question(call.project, question), key)
+    return _findings(call, question).test
+
+
+@endpoint(Can.REVIEW, takes=WhichSet, gives=ModelScoresOut)
+def show(call: Call, question: str) -> findings.Scored:
+    """The latest model on the test split, or an outside set as it was last scored."""
+    return _scored(call, question)
+
+
+@endpoint(Can.REVIEW, takes=WhichCell, gives=MistakeOut, listed=True)
+def mistakes(call: Call, question: str) -> Response:
+    """All mistakes, or the items of one cell of the matrix. The most confident come first."""
+    scored, slices = _scored(call, question), Slices()
+    cases: Any = scored.cases(call.data.get("gold"), call.data.get("predicted"))
+    export = kind_of(scored.question).export
+    rows = [
+        {
+            "item": {"id": each.item.uid, "text": each.item.text},
+            "gold": export(each.case.gold, scored.question),
+            "predicted": export(each.case.predicted, scored.question),
+            "confidence": each.case.confidence,
+        }
+        for each in scored.with_texts(slices.paginate_queryset(cases, call.request) or ())
+    ]
+    return Response({"results": rows, "next": slices.get_next_link()})
+
+
+@endpoint(Can.REVIEW, gives=RunScoresOut, listed=True)
+def history(call: Call, question: str) -> Any:
+    """Each run's headline score."""
+    return findings.history(findings.access_question(call.project, question))
+
+
+@endpoint(Can.REVIEW, gives=LearningCurveOut)
+def curve(call: Call, question: str) -> learning_curve.State:
+    return learning_curve.state(call.project, findings.access_question(call.project, question))
+
+
+@endpoint(Can.MANAGE, gives=JobOut, status=202)
+def redraw_curve(call: Call, question: str) -> Job:
+    return learning_curve.redraw(call.actor, question)
+
+
+@endpoint(Can.REVIEW, takes=WhichLabel, gives=ThresholdOut)
+def threshold(call: Call, question: str) -> thresholds.Choice:
+    """The precision-recall curve on validation items, and the threshold chosen on it."""
+    return thresholds.access_choice(_findings(call, question), **call.data)
+
+
+@endpoint(Can.MANAGE, takes=ThresholdIn, gives=ThresholdOut)
+def choose_threshold(call: Call, question: str) -> thresholds.Choice:
+    return thresholds.choose(call.actor, question, **call.data)
+
+
+@endpoint(Can.REVIEW, gives=OutsideSetOut, listed=True)
+def sets(call: Call, question: str) -> Any:
+    return outside_sets.of(findings.access_question(call.project, question))
+
+
+@endpoint(Can.MANAGE, takes=OutsideSetIn, gives=OutsideSetOut, status=202)
+def add_set(call: Call, question: str) -> OutsideSet:
+    """Score the model on a file of labeled texts. It adds no items."""
+    return outside_sets.add(call.actor, question, **call.data)
+
+
+@endpoint(Can.MANAGE, gives=OutsideSetOut, status=202)
+def score_set(call: Call, question: str, outside: int) -> OutsideSet:
+    """Score the latest model on it."""
+    return outside_sets.score_again(call.actor, question, outside)
+
+
+@endpoint(Can.MANAGE)
+def delete_set(call: Call, question: str, outside: int) -> None:
+    outside_sets.delete(call.actor, question, outside)

@@ -1,0 +1,120 @@
+"""The learning curve, and whether more labels still pay."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.kinds import QuestionSpec, Stored, scoring
+from annotation.stats.estimate import Estimate
+from annotation.stats.wording import count
+from classifier.learning.assessing.rules import rules_of
+
+FEWEST, MOST_POINTS = 10, 6
+FEWEST_JUDGES = 30  # items to score on
+RESAMPLES = 1000
+WORTHWHILE = 0.02  # of the measure's range, for each doubling of the gold
+
+
+@dataclass(frozen=True)
+class Stage:
+    labels: int
+    score: Estimate
+
+
+@dataclass(frozen=True)
+class Growth:
+    measure: str  # its title
+    share: bool
+    stages: list[Stage]
+    gain: Estimate  # from half of the gold to all of it; above 0 is better, for errors too
+    worthwhile: float
+    judged_on: str  # "validation", or "held_out": a part of the train gold that these fits lack
+
+    @property
+    def verdict(self) -> str:
+        low, high = self.gain.low, self.gain.high
+        if low is None or high is None:
+            return "unclear"
+        return "flat" if high < self.worthwhile else "rising" if low > 0 else "unclear"
+
+    @property
+    def advice(self) -> str:
+        return {
+            "rising": "More labels still pay.",
+            "flat": "More labels of the same sort no longer pay much.",
+            "unclear": "It is not clear whether more labels still pay.",
+        }[self.verdict]
+
+    @property
+    def evidence(self) -> str:
+        gain, (half, whole) = self.gain, self.stages[-2:]
+        step = f"Going from {half.labels:,} to {count(whole.labels, 'gold item')}"
+        if gain.value is None or gain.low is None or gain.high is None:
+            return f"{step} cannot be judged: {gain.reason}."
+        measure = self.measure[0].lower() + self.measure[1:]
+        scale, digits, unit = (100, 1, " points") if self.share else (-1, 2, "")
+        change, *ends = (round(scale * n, digits) + 0.0 for n in (gain.value, gain.low, gain.high))
+        return (
+            f"{step} changed {measure} by {change:+.{digits}f}{unit} "
+            f"(95% interval {min(ends):+.{digits}f} to {max(ends):+.{digits}f})."
+        )
+
+    @property
+    def next_step(self) -> str:
+        return {
+            "rising": "Expect somewhat less from the next doubling.",
+            "flat": "Correcting doubtful gold, or looking for rare labels, may do more.",
+            "unclear": "More validation gold would narrow the interval.",
+        }[self.verdict]
+
+
+def sizes(gold: int) -> list[int]:
+    """Each is half of the next."""
+    halves = [gold >> n for n in range(MOST_POINTS)]
+    return [size for size in reversed(halves) if size >= FEWEST]
+
+
+def grow(
+    question: QuestionSpec,
+    gold: int,
+    answers_after: Callable[[NDArray[np.intp]], list[Stored]],
+    truth: Sequence[Stored],
+    judged_on: str,
+    rng: np.random.Generator,
+) -> Growth:
+    """`answers_after` trains on some rows of the gold and answers the items of `truth`."""
+    order, stages, credits = rng.permutation(gold), [], []
+    for size in sizes(gold):
+        pairs = list(zip(truth, answers_after(np.sort(order[:size])), strict=True))
+        headline = scoring.score(pairs, question, rng).measures[0]
+        stages.append(Stage(size, headline.estimate))
+        credits.append(credit(pairs, question))
+    span = 1 if headline.share else question.settings["max"] - question.settings["min"]
+    before, after = credits[-2:] if headline.share else credits[:-3:-1]
+    worthwhile = WORTHWHILE * span if headline.share else WORTHWHILE * span / 2
+    gain = difference(before, after, rng)
+    return Growth(headline.title, headline.share, stages, gain, worthwhile, judged_on)
+
+
+def credit(pairs: Sequence[scoring.Pair], question: QuestionSpec) -> NDArray[np.float64]:
+    rule = rules_of(question).credit
+    return np.array([rule(*pair) for pair in pairs], float).reshape(-1, 2)
+
+
+def difference(
+    first: NDArray[np.float64], second: NDArray[np.float64], rng: np.random.Generator
+) -> Estimate:
+    """The second's headline less the first's, on the same items, by a paired bootstrap."""
+    n = len(first)
+    rows, counts = np.unique(np.hstack([first, second]), axis=0, return_counts=True)
+    if not (first[:, 1].any() and second[:, 1].any()):
+        return Estimate.undefined("neither the gold nor the model uses a label", n)
+    sums = np.vstack([counts, rng.multinomial(n, counts / n, RESAMPLES)]) @ rows
+    sums = sums[(sums[:, 1] > 0) & (sums[:, 3] > 0)]
+    changes = sums[:, 2] / sums[:, 3] - sums[:, 0] / sums[:, 1]
+    low, high = np.quantile(changes[1:], [0.025, 0.975]).tolist()
+    if np.isclose(low, high):  # no item changed, and by the rule of three up to 3 in n might
+        low, high = low - 3 / n, high + 3 / n
+    return Estimate(float(changes[0]), low, high, n)

@@ -1,0 +1,62 @@
+"""What the model's tabs share: the question, and the run that they tell of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from urllib.parse import urlencode
+
+from django.http import HttpRequest
+
+from annotation.access import Can
+from annotation.kinds import QuestionSpec
+from annotation.models import Annotator
+from annotation.web.pages import Context, View, choice, project_page
+from classifier.learning.assessing.rules import rules_of
+from classifier.workflow import control, findings, outside_sets
+from classifier.workflow.findings import Findings, Scored
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: HttpRequest
+    actor: Annotator
+    found: Findings
+
+    @property
+    def question(self) -> QuestionSpec:
+        return self.found.question
+
+    def scored(self) -> tuple[Scored, Context]:
+        """The test split or the outside set in `?outside=`, and what the choice of them needs."""
+        ready = {str(each.pk): each for each in outside_sets.of(self.question) if each.run_id}
+        key = choice(self.request, "outside", ready)
+        scored = Scored(self.question, ready[key]) if key else self.found.test
+        return scored, {"scored": scored, "figures": scored.figures, "ready_sets": ready.values()}
+
+
+def model_page(template: str) -> Callable[[Callable[[Visit], Context]], View]:
+    """The view is called only once there is a run to tell of."""
+
+    def decorate(view: Callable[[Visit], Context]) -> View:
+        @wraps(view)
+        def page(request: HttpRequest, actor: Annotator) -> Context:
+            questions = {each.name: each for each in findings.questions(actor.project)}
+            if not questions:
+                return {}
+            question = questions[choice(request, "question", questions) or next(iter(questions))]
+            query = urlencode({"question": question.name})
+            context = {
+                "questions": list(questions),
+                "question": question,
+                "rules": rules_of(question),
+                "model_query": f"?{query}" if len(questions) > 1 else "",
+                "model_api": f"/api/v1/projects/{actor.project.slug}/model/{question.id}/",
+                # First, so that a job which ends meanwhile still makes the page reload.
+                "status": control.status(actor.project, question),
+                "found": (found := findings.latest(question)),
+            }
+            return context | view(Visit(request, actor, found)) if found else context
+
+        return project_page(Can.REVIEW, f"model/{template}.html", "model")(page)
+
+    return decorate

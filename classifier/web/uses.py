@@ -1,0 +1,70 @@
+"""The tabs on which the model is put to use."""
+
+from django.core.paginator import Paginator
+
+from annotation.formats.writing import WRITERS
+from annotation.kinds import kind_of
+from annotation.models import Item, Job
+from annotation.web.pages import Context
+from annotation.workflow.review import rechecks
+from classifier.web import plots
+from classifier.web.frame import Visit, model_page
+from classifier.workflow import findings, model_labels, predicting, suspects
+
+PER_PAGE = 25
+USUAL_BATCH = 20
+FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
+
+
+@model_page("suspects")
+def doubtful(visit: Visit) -> Context:
+    question, listed = visit.question, suspects.of(visit.found)
+    page = Paginator(listed.open, PER_PAGE).get_page(visit.request.GET.get("page"))
+    ruled = [pair for pair in rechecks.outcomes(question) if pair[1] is not None]
+    pairs = (findings.current(question, *p) for p in ruled if findings.known(question, *p))
+    return {
+        "page": page,
+        "rows": suspects.with_items(list(page)),
+        "already_ruled": listed.ruled,
+        "capped": len(visit.found.row.suspects or ()) >= suspects.MOST_KEPT,
+        "waiting": rechecks.waiting(question).count(),
+        "ruled": len(ruled),
+        "corrected": sum(before != after for before, after in pairs),
+        "batch": min(USUAL_BATCH, len(listed.open)),
+        "most": min(suspects.MOST_AT_ONCE, len(listed.open)),
+    }
+
+
+@model_page("labels")
+def labels(visit: Visit) -> Context:
+    question, tuning = visit.question, visit.found.tuning
+    job, labeling = model_labels.latest_job(question), model_labels.live(question)
+    remaining = model_labels.remaining(visit.actor.project, question).count()
+    offers = [model_labels.offer(tuning, each) for each in model_labels.PRECISIONS]
+    rows = model_labels.labels(labeling).select_related("item").order_by("pk") if labeling else []
+    page = Paginator(rows, PER_PAGE).get_page(visit.request.GET.get("page"))
+    return {
+        "job": job,
+        "working": job and job.state in Job.ACTIVE,
+        "labeling": labeling,
+        "remaining": remaining,
+        "offers": [(each, round(each.share * remaining)) for each in offers],
+        "best": next((each for each in reversed(offers) if each.step), None),
+        "chart": tuning.encoded and len(tuning.steps) > 1 and plots.promise(tuning),
+        "formats": [(name, FORMATS.get(name, name)) for name in WRITERS],
+        "page": page,
+        "rows": [row for row in page if findings.known(question, row.value)],
+    }
+
+
+@model_page("use")
+def use(visit: Visit) -> Context:
+    sample = Item.objects.of(visit.actor.project).only("context", "target_start").first()
+    has_lemmas = kind_of(visit.question).has_lemmas
+    return {
+        "context_fields": [name for name, _ in (sample and sample.context) or ()],
+        "targeted": has_lemmas or (sample and sample.target_start is not None),
+        "has_lemmas": has_lemmas,
+        "longest": predicting.LONGEST_TEXT,
+        "most_texts": predicting.MOST_TEXTS,
+    }

@@ -1,0 +1,59 @@
+"""A run's files: its model, and the gold that it saw."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from annotation.access import Can, require
+from annotation.errors import Conflict, NotFound
+from annotation.formats.table import FormatError
+from annotation.formats.writing import WRITERS, write
+from annotation.kinds import QuestionSpec, kind_of
+from annotation.models import Annotator, Item
+from annotation.workflow.transactions import batched
+from classifier.models import Run
+from classifier.workflow import findings, runs
+
+
+def access_run(question: QuestionSpec, number: int) -> Run:
+    if found := runs.of(question).filter(number=number).first():
+        return found
+    raise NotFound(f"“{question.name}” has no run {number}.")
+
+
+def model(actor: Annotator, name: str, number: int) -> "File[Any]":
+    require(actor, Can.EXPORT)
+    run = access_run(findings.access_question(actor.project, name), number)
+    if not (run.model_file and default_storage.exists(str(run.model_file))):
+        raise Conflict(f"The model of run {number} is no longer stored. Download a newer run.")
+    return default_storage.open(str(run.model_file), "rb")
+
+
+def gold(actor: Annotator, name: str, number: int, extension: str) -> Iterator[bytes]:
+    require(actor, Can.EXPORT)
+    question = findings.access_question(actor.project, name)
+    run = access_run(question, number)
+    if extension not in WRITERS:
+        raise NotFound(f"Export the gold as one of {', '.join(WRITERS)}.")
+    try:
+        return write(extension, ["id", "text", "split", "gold"], _rows(run, question))
+    except FormatError as error:  # more than a workbook holds
+        raise Conflict(str(error)) from None
+
+
+def _rows(run: Run, question: QuestionSpec) -> Iterator[dict[str, Any]]:
+    """With today's label names. What has been deleted since is null."""
+    export = kind_of(question).export
+    for split, seen in runs.gold_seen(run).items():
+        for some in batched(zip(seen.keys, seen.values, strict=True)):
+            items = Item.objects.only("uid", "text").in_bulk([key for key, _ in some])
+            for key, value in some:
+                item = items.get(key)
+                yield {
+                    "id": item and item.uid,
+                    "text": item and item.text,
+                    "split": split,
+                    "gold": export(value, question) if findings.known(question, value) else None,
+                }

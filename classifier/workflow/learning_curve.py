@@ -1,0 +1,137 @@
+"""Draws the learning curve, in a job of its own so that suggestions never wait for it."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from annotation import jobs
+from annotation.access import Can
+from annotation.errors import Conflict
+from annotation.kinds import QuestionSpec, Stored
+from annotation.models import Annotator, Item, Job, Project, Split
+from annotation.workflow.transactions import acting, locked
+from classifier.learning.assessing import growth
+from classifier.learning.assessing.growth import FEWEST, FEWEST_JUDGES, Growth
+from classifier.learning.assessing.stored import revive
+from classifier.learning.space import POOL, Space, fit_space
+from classifier.models import Run
+from classifier.models.reports import LearningCurve
+from classifier.workflow import findings, lessons, runs, trials
+from classifier.workflow.features import Store
+from classifier.workflow.material import Labelled
+
+TASK, LANE = "draw_learning_curve", "reports"
+GROWN = 1.25  # the train or validation gold must change by this factor for a new curve
+MOST_JUDGES = 3000
+HELD_OUT = 5  # with too little validation gold, one in so many train items stands in
+TOO_LITTLE = (
+    f"A learning curve needs gold on {2 * FEWEST} train and {FEWEST_JUDGES} validation items, "
+    f"or else on {HELD_OUT * FEWEST_JUDGES} train items."
+)
+
+
+@dataclass(frozen=True)
+class State:
+    growth: Growth | None
+    run: Run | None  # whose gold it was drawn from
+    job: Job | None  # the latest
+
+    @property
+    def drawing(self) -> bool:
+        return bool(self.job and self.job.state in Job.ACTIVE)
+
+
+def state(project: Project, question: QuestionSpec) -> State:
+    row = LearningCurve.objects.filter(question=question.id).select_related("run").first()
+    job = _jobs(project, question.id).order_by("pk").last()
+    return State(revive(Growth, row.growth), row.run, job) if row else State(None, None, job)
+
+
+def possible(run: Run) -> bool:
+    judged = run.validation_items >= FEWEST_JUDGES and run.train_items >= 2 * FEWEST
+    return judged or run.train_items >= HELD_OUT * FEWEST_JUDGES
+
+
+def draw_if_due(actor: Annotator, run: Run) -> None:
+    """The caller holds the project's lock."""
+    last = LearningCurve.objects.filter(question=run.question_id).select_related("run").first()
+    if possible(run) and (last is None or _differs(last.run, run)):
+        _enqueue(actor, run.question_id)
+
+
+def redraw(actor: Annotator, name: str) -> Job:
+    with acting(actor, Can.MANAGE) as project:
+        found = findings.required(findings.access_question(project, name))
+        if not possible(found.run):
+            raise Conflict(TOO_LITTLE)
+        return _enqueue(actor, found.question.id)
+
+
+def _differs(before: Run, now: Run) -> bool:
+    sizes = (before.train_items, now.train_items), (before.validation_items, now.validation_items)
+    grown = any(max(pair) >= GROWN * max(min(pair), FEWEST) for pair in sizes)
+    return grown or before.encoder != now.encoder
+
+
+def _jobs(project: Project, question: str) -> QuerySet[Job]:
+    return project.jobs.filter(task=TASK, arguments__question=question)
+
+
+def _enqueue(actor: Annotator, question: str) -> Job:
+    waiting = _jobs(actor.project, question).filter(state=Job.State.QUEUED).first()
+    title = "Drawing the learning curve"
+    return waiting or jobs.enqueue(actor, TASK, title, lane=LANE, question=question)
+
+
+def draw(attempt: jobs.Run) -> jobs.Result:
+    project = attempt.job.actor.project
+    question = findings.access_question(project, attempt.job.arguments["question"])
+    run = findings.required(question).run
+    if not possible(run):
+        raise Conflict(TOO_LITTLE)
+    seen, rng = runs.gold_seen(run), np.random.default_rng(run.seed)
+    train, judges = (_still_known(seen[s], question) for s in (Split.TRAIN, Split.VALIDATION))
+    judged_on = "validation"
+    if len(judges) < FEWEST_JUDGES:
+        judged_on, order = "held_out", rng.permutation(len(train))
+        judges, train = (_rows(train, rows) for rows in np.split(order, [len(train) // HELD_OUT]))
+    judges = trials.sample(judges, question, MOST_JUDGES)
+    store = Store(project, run.encoder)
+    space, texts = _space(store, rng), trials.passages(project, question, judges.keys)
+
+    def answers_after(rows: NDArray[np.intp]) -> list[Stored]:
+        attempt.report(len(rows) / len(train) / 2)
+        part = _rows(train, rows)
+        model = lessons.teach(question, store, space, part, Labelled([], []), rng).model
+        said, guess = trials.predictions(model, store, judges.keys), None
+        if any(each.value is None for each in said):
+            guess = trials.baseline(project, question, part)
+        pairs = zip(said, texts, strict=True)
+        return [guess(text) if guess and each.value is None else each.value for each, text in pairs]
+
+    if len(growth.sizes(len(train))) < 2 or not judges:
+        raise Conflict(TOO_LITTLE)
+    found = growth.grow(question, len(train), answers_after, judges.values, judged_on, rng)
+    with locked(project):
+        attempt.report(1)
+        fields = {"run": run, "growth": asdict(found)}
+        LearningCurve.objects.update_or_create(question_id=question.id, defaults=fields)
+    return {"run": run.number, "verdict": found.verdict}
+
+
+def _rows(gold: Labelled, rows: NDArray[np.intp] | list[int]) -> Labelled:
+    return Labelled([gold.keys[n] for n in sorted(rows)], [gold.values[n] for n in sorted(rows)])
+
+
+def _still_known(gold: Labelled, question: QuestionSpec) -> Labelled:
+    return _rows(gold, [n for n, each in enumerate(gold.values) if findings.known(question, each)])
+
+
+def _space(store: Store, rng: np.random.Generator) -> Space:
+    pool = Item.objects.of(store.project).with_text()
+    pool = pool.filter(split=Split.TRAIN, bridge=False, excluded=False).order_by("pk")
+    keys = np.fromiter(pool.values_list("pk", flat=True).iterator(), np.int64)
+    drawn = np.sort(rng.permutation(keys)[:POOL])
+    return fit_space(store.features(drawn.tolist()), rng)

@@ -1,0 +1,189 @@
+"""Scoring a model on labeled texts from elsewhere, which add no items to the project."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from django.core.files import File
+from django.db.models import QuerySet
+
+from annotation import jobs
+from annotation.access import Can, require
+from annotation.errors import Conflict, Invalid, NotFound
+from annotation.formats.table import BadRow, FormatError
+from annotation.kinds import QuestionSpec, scoring
+from annotation.models import Annotator, Item, Job, Split, Upload
+from annotation.stats.wording import count
+from annotation.workflow.imports import uploads
+from annotation.workflow.texts import digest
+from annotation.workflow.transactions import acting, batched, key_batches, locked, record
+from classifier.learning.assessing import figures
+from classifier.learning.assessing.figures import Case
+from classifier.learning.learners import Example
+from classifier.models.reports import OutsideRow, OutsideSet
+from classifier.workflow import findings, predicting, runs, trials
+from classifier.workflow.learning_curve import LANE
+from classifier.workflow.material import Labelled
+from classifier.workflow.outside_rows import Reader
+
+MOST_ROWS, MOST_CHARACTERS, MOST_SETS = 20_000, 30_000_000, 20
+AT_ONCE = 250
+TOO_LARGE = (
+    f"An outside set may have {MOST_ROWS:,} rows and {MOST_CHARACTERS:,} characters. "
+    "Upload a random sample of this one, which scores the model about as well."
+)
+
+
+def of(question: QuestionSpec) -> QuerySet[OutsideSet]:
+    rows = OutsideSet.objects.filter(question=question.id).select_related("job", "run")
+    return rows.defer("cases", "figures").order_by("pk")
+
+
+def access_set(question: QuestionSpec, key: int) -> OutsideSet:
+    if found := of(question).filter(pk=key).first():
+        return found
+    raise NotFound
+
+
+def scored(question: QuestionSpec, key: int) -> findings.Scored:
+    found = access_set(question, key)
+    if found.figures is None:
+        raise Conflict(found.job.error or f"“{found.name}” has not been scored yet.")
+    return findings.Scored(question, found)
+
+
+def add(
+    actor: Annotator,
+    question_name: str,
+    file: "File[Any] | None" = None,
+    upload: int = 0,
+    name: str = "",
+    **options: Any,
+) -> OutsideSet:
+    """From a new file or an earlier upload. See `Reader` for the options; also `skip_bad_rows`."""
+    require(actor, Can.MANAGE)
+    question = findings.access_question(actor.project, question_name)
+    findings.required(question)
+    if bool(file) == bool(upload):
+        raise Invalid("file", "Choose a file, or give the id of an upload.")
+    if of(question).count() >= MOST_SETS:
+        raise Conflict(f"A question may have {MOST_SETS} outside sets. Delete one first.")
+    stored = uploads.store(actor, file) if file else uploads.access_upload(actor.project, upload)
+    try:  # a wrong file or column is told at once, in the form
+        with uploads.opened(stored, **uploads.reading_options(options)) as table:
+            Reader(table, question, actor.project.tokenizer, options)
+    except FormatError as error:
+        raise Invalid("file", str(error)) from None
+    with acting(actor, Can.MANAGE):
+        name = name or stored.name
+        job = _enqueue(actor, name, upload=stored.pk, options=options)
+        record(actor, f"added the outside set “{name}”")
+        return OutsideSet.objects.create(question_id=question.id, name=name, job=job)
+
+
+def score_again(actor: Annotator, question_name: str, key: int) -> OutsideSet:
+    with acting(actor, Can.MANAGE) as project:
+        found = access_set(findings.access_question(project, question_name), key)
+        if found.job.state not in Job.ACTIVE:
+            if found.reading is None:
+                raise Conflict("This file could not be read. Mend it and upload it again.")
+            found.job = _enqueue(actor, found.name)
+            found.save(update_fields=["job"])
+        return found
+
+
+def delete(actor: Annotator, question_name: str, key: int) -> None:
+    with acting(actor, Can.MANAGE) as project:
+        found = access_set(findings.access_question(project, question_name), key)
+        active = project.jobs.filter(pk=found.job_id, state__in=Job.ACTIVE)
+        if active.update(state=Job.State.CANCELLED):
+            jobs.send_next(found.job)
+        record(actor, f"deleted the outside set “{found.name}”")
+        found.delete()
+
+
+def _enqueue(actor: Annotator, name: str, **arguments: Any) -> Job:
+    title = f"Scoring the model on {name}"
+    return jobs.enqueue(actor, "score_outside_set", title, lane=LANE, **arguments)
+
+
+def score(attempt: jobs.Run) -> jobs.Result:
+    project = attempt.job.actor.project
+    if not (own := OutsideSet.objects.filter(job=attempt.job).first()):
+        raise Conflict("The question has been deleted.")
+    question = findings.access_question(project, own.question_id)
+    if own.reading is None:
+        _store_rows(attempt, own, question)
+    own.run = findings.required(question).run
+    model, train = runs.predictor(own.run), runs.gold_seen(own.run)[Split.TRAIN]
+    kept = [n for n, value in enumerate(train.values) if findings.known(question, value)]
+    train = Labelled([train.keys[n] for n in kept], [train.values[n] for n in kept])
+    guess, trained = trials.baseline(project, question, train), _digests(train.keys)
+    cases, guesses, seen, total = [], [], set(), own.rows.count()
+    for keys in key_batches(own.rows.all(), AT_ONCE):
+        attempt.report(len(cases) / total)
+        rows = own.rows.filter(pk__in=keys).order_by("pk")
+        usable = [row for row in rows if findings.known(question, row.value)]
+        examples = [Example(r.passage, tuple(value for _, value in r.context)) for r in usable]
+        for row, said in zip(usable, predicting.on_texts(model, examples, question), strict=True):
+            cases.append(
+                Case(row.pk, *findings.current(question, row.value), *predicting.gist(said))
+            )
+            guesses.append(guess and guess(row.passage))
+            if digest(row.text) in trained:
+                seen.add(row.pk)
+    found, cases = figures.assess(cases, guesses if guess else None, question)
+    if not found.items:
+        raise Conflict("The model has no answer for any of these texts. It needs gold first.")
+    unseen = [(case.gold, case.predicted) for case in cases if case.key not in seen]
+    card = scoring.score(unseen, question, np.random.default_rng(0)) if seen else None
+    own.figures, own.cases, own.overlap = asdict(found), cases, len(seen)
+    own.unseen = card and asdict(card.measures[0])
+    with locked(project):
+        attempt.report(1)
+        own.save()
+    return {"set": own.pk, "run": own.run.number, "items": found.items, "overlap": own.overlap}
+
+
+def _digests(keys: list[int]) -> set[int]:
+    rows = (Item.objects.filter(pk__in=some).values_list("digest") for some in batched(keys))
+    return {each for some in rows for (each,) in some}
+
+
+def _store_rows(attempt: jobs.Run, own: OutsideSet, question: QuestionSpec) -> None:
+    project, options = attempt.job.actor.project, attempt.job.arguments["options"]
+    if not (upload := Upload.objects.filter(pk=attempt.job.arguments["upload"]).first()):
+        raise Conflict("The file is no longer kept. Upload it again.")
+    good, bad, characters = list[OutsideRow](), list[BadRow](), 0
+    try:
+        with uploads.opened(upload, **uploads.reading_options(options)) as table:
+            reader = Reader(table, question, project.tokenizer, options)
+            for row in reader.rows():
+                if isinstance(row, BadRow):
+                    bad.append(row)
+                else:
+                    row.set = own
+                    good.append(row)
+                    characters += len(row.text) + len(str(row.context))
+                if len(good) + len(bad) > MOST_ROWS or characters > MOST_CHARACTERS:
+                    raise FormatError(TOO_LARGE)
+    except FormatError as error:
+        raise jobs.Failure(str(error), {}) from None
+    errors = [{"line": row.line, "reason": row.reason} for row in bad[:20]]
+    reading = {"rows": len(good), "unanswered": reader.unanswered, "bad_rows": len(bad)}
+    if bad and not (good and options.get("skip_bad_rows")):
+        message = f"{count(len(bad), 'row')} cannot be used. Line {bad[0].line}: {bad[0].reason}"
+        raise jobs.Failure(message, reading | {"errors": errors})
+    if not good:
+        raise jobs.Failure(f"No row has an answer in the column “{reader.column[:60]}”.", reading)
+    with locked(project):
+        attempt.report(0)
+        own.rows.all().delete()  # an earlier attempt's
+    for some in batched(good, AT_ONCE):
+        with locked(project):
+            attempt.report(0)
+            OutsideRow.objects.bulk_create(some)
+    with locked(project):
+        attempt.report(0)
+        own.reading = reading | {"column": reader.column, "errors": errors, "notes": table.notes}
+        own.save(update_fields=["reading"])

@@ -1,0 +1,193 @@
+"""A model's answers on a few new texts, within one request.
+
+The web process never loads an encoder, so a worker answers while the request waits. This is no
+`Job`: it waits behind none, nobody follows its progress, and nothing of it is kept.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from functools import lru_cache
+from typing import Any
+
+from celery import current_app
+from django.utils import timezone
+
+from annotation import jobs
+from annotation.access import Can, require
+from annotation.errors import Conflict, Invalid, Refusal
+from annotation.formats.tokenizers import tokenize
+from annotation.kinds import Passage, QuestionSpec, Stored, kind_of
+from annotation.models import Annotator
+from classifier.learning.assessing.records import WHOLE
+from classifier.learning.learners import Batch, Example, Prediction, Predictor, still_valid
+from classifier.models import Run
+from classifier.models.reports import Inquiry
+from classifier.workflow import encoders, findings, runs, thresholds
+
+log = logging.getLogger(__name__)
+
+TASK = "answer_inquiry"
+MOST_TEXTS, LONGEST_TEXT = 100, 20_000
+PATIENCE = 30.0  # seconds; the first answer may have to load the encoder
+NO_WORKER = "No worker is running, and the model lives there. Start one with `goldsmith worker`."
+TOO_SLOW = (
+    "The worker did not answer in time. It may be loading the encoder or busy with long jobs. "
+    "Try again in a moment, or with fewer texts."
+)
+
+_waiting = threading.BoundedSemaphore(4)  # half of the web server's threads stay for annotators
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    context: Sequence[str] = ()
+    target: tuple[int, int] | str | None = None  # offsets, or words to find in the text
+    lemma: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    passage: Passage
+    value: Stored
+    confidence: float
+    probabilities: dict[str, float]  # by label name, the likeliest first
+    confident: bool | None  # None unless a threshold is set on the whole answer
+    over_threshold: list[str]  # the labels that reach their own threshold
+
+
+@dataclass(frozen=True)
+class Reply:
+    question: QuestionSpec
+    run: Run
+    answers: list[Answer]
+
+
+def on_texts(
+    model: Predictor, examples: Sequence[Example], question: QuestionSpec
+) -> list[Prediction]:
+    """For workers: it opens the model's encoder."""
+    if not examples:
+        return []
+    features = encoders.encode([example.document for example in examples], model.encoder)
+    return [still_valid(each, question) for each in model.predict(Batch(features, examples))]
+
+
+def gist(prediction: Prediction) -> tuple[Stored, float]:
+    return prediction.value, float(prediction.confidence)
+
+
+def predict(actor: Annotator, name: str, texts: Sequence[Text]) -> Reply:
+    require(actor, Can.REVIEW)  # an annotator could look up the suggestion for a blind item
+    question = findings.access_question(actor.project, name)
+    run = findings.required(question).run
+    passages = [_passage(each, question, actor.project.tokenizer) for each in texts]
+    sent = [[asdict(a), list(b.context)] for a, b in zip(passages, texts, strict=True)]
+    limits, answers = thresholds.chosen(question), []
+    names = {label.id: label.name for label in question.offered}
+    for passage, (value, confidence, by_id) in zip(passages, _ask(run, sent), strict=True):
+        ranked = sorted((each for each in by_id if each in names), key=lambda each: -by_id[each])
+        answers.append(
+            Answer(
+                passage,
+                value,
+                confidence,
+                {names[each]: by_id[each] for each in ranked},
+                value is not None and confidence >= limits[WHOLE] if WHOLE in limits else None,
+                [names[each] for each in ranked if by_id[each] >= limits.get(each, 2)],
+            )
+        )
+    return Reply(question, run, answers)
+
+
+def _passage(given: Text, question: QuestionSpec, tokenizer: str) -> Passage:
+    text, target, lemma, kind = given.text, given.target, given.lemma, kind_of(question)
+    if isinstance(target, str):
+        if (start := text.find(target)) < 0:
+            raise Invalid("target", f"The target “{target[:60]}” is not in the text.")
+        target = start, start + len(target)
+    if target and not 0 <= target[0] < target[1] <= len(text):
+        raise Invalid("target", f"A target must lie within its text of {len(text):,} characters.")
+    if kind.has_lemmas:
+        lemmas = {label.lemma.casefold(): label.lemma for label in question.offered}
+        word = text[target[0] : target[1]] if target else ""
+        only = next(iter(lemmas.values())) if len(lemmas) == 1 and not lemma else None
+        if not target:
+            raise Invalid("target", "Give the target: the word whose sense is wanted.")
+        if (found := lemmas.get((lemma or word).casefold(), only)) is None:
+            raise Invalid(
+                "lemma", f"There are no senses of “{(lemma or word)[:60]}”. Give its lemma."
+            )
+        lemma = found
+    tokens = tuple(tokenize(text, tokenizer)) if kind.needs_tokens else ()
+    return Passage(text, tokens, target, lemma)
+
+
+def _ask(run: Run, texts: list[Any]) -> list[Any]:
+    if not _waiting.acquire(blocking=False):
+        raise Conflict("The model is answering several other requests. Try again in a moment.")
+    try:
+        # What a request left behind when its process was killed.
+        Inquiry.objects.filter(created_at__lt=timezone.now() - timedelta(minutes=10)).delete()
+        row = Inquiry.objects.filter(pk=Inquiry.objects.create(run=run, texts=texts).pk)
+        try:
+            reply = _wait(row)
+        finally:
+            row.delete()
+    finally:
+        _waiting.release()
+    if "error" in reply:
+        raise Conflict(reply["error"])
+    return list(reply["predictions"])
+
+
+def _wait(row: Any) -> dict[str, Any]:
+    key, began, pause = row.values_list("pk", flat=True).get(), time.monotonic(), 0.02
+    try:
+        current_app.send_task(TASK, args=[key], retry=False)
+    except Exception:
+        log.warning("Could not reach the broker for a prediction", exc_info=True)
+        raise Conflict("The worker cannot be reached. The server's log has the details.") from None
+    while (reply := row.values_list("reply", flat=True).first()) is None:
+        if not jobs.worker_is_running():
+            raise Conflict(NO_WORKER)
+        if time.monotonic() - began > PATIENCE:
+            raise Conflict(TOO_SLOW)
+        time.sleep(pause := min(pause * 1.2, 0.25))
+    return dict(reply)
+
+
+def answer(key: int) -> None:
+    """In the worker. The row is gone if the request has given up."""
+    row = Inquiry.objects.filter(pk=key)
+    if not row.filter(taken=False).update(taken=True):
+        return
+    if not (inquiry := row.select_related("run__question__project").first()):
+        return
+    run = inquiry.run
+    try:
+        question = findings.access_question(run.question.project, run.question_id)
+        examples = [Example(_revived(each), tuple(context)) for each, context in inquiry.texts]
+        said = on_texts(_loaded(run, str(run.model_file)), examples, question)
+        reply: dict[str, Any] = {"predictions": [[*gist(a), a.probabilities] for a in said]}
+    except Refusal as refusal:
+        reply = {"error": str(refusal)}
+    except Exception:
+        log.exception("A prediction failed")
+        reply = {"error": "The model failed on these texts. The server's log has the details."}
+    row.update(reply=reply)
+
+
+def _revived(passage: dict[str, Any]) -> Passage:
+    tokens, target = tuple((a, b) for a, b in passage["tokens"]), passage["target"]
+    return Passage(passage["text"], tokens, target and tuple(target), passage["lemma"])
+
+
+@lru_cache(maxsize=2)
+def _loaded(run: Run, file: str) -> Predictor:
+    """The file's name is random, so it tells apart runs that have had the same key."""
+    return runs.predictor(run)
