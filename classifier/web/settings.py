@@ -21,7 +21,7 @@ ADVICE = {
     "entropy": "Favours items that could be almost anything.",
     "least_confident": "Favours items that no label fits well.",
     picking.RANDOM: "Slower to learn from, but the gold stays a fair sample.",
-    picking.RARE: "Favours items that are likely to have one label.",
+    picking.RARE: "Favours items that are likely to have this label.",
 }
 
 
@@ -53,8 +53,12 @@ def page(request: HttpRequest, actor: Annotator) -> Context:
 
 def _encoders(present: str) -> list[Option]:
     options = [
-        Option(DEFAULT_ENCODER, "English", "Small and quick. A download of about 130 MB."),
-        Option(MULTILINGUAL_ENCODER, "Multilingual", "Some 50 languages. About 480 MB."),
+        Option(DEFAULT_ENCODER, "English", "Small and quick. About 130\u00a0MB to download, once."),
+        Option(
+            MULTILINGUAL_ENCODER,
+            "Multilingual",
+            "Some 50 languages. About 480\u00a0MB to download, once.",
+        ),
         Option(encoders.NONE, "N-grams only", "Any script, and no download. Needs more labels."),
         *(Option(name, path.name, "On this server.") for name, path in encoders.folders().items()),
     ]

@@ -1,4 +1,4 @@
-"""Runs an encoder so that annotators' requests always get the processor first."""
+"""Runs an encoder so that annotators' requests get the processor first."""
 
 import os
 import sys
@@ -19,7 +19,12 @@ def thread() -> Iterator[Callable[..., Any]]:
     The thread is its own, since one that has lowered its priority may not raise it again.
     """
     with ThreadPoolExecutor(1, "embedding", _step_back) as pool:
-        yield lambda function, *arguments: pool.submit(_narrowly, function, *arguments).result()
+
+        def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
+            _narrow(pool)
+            return pool.submit(function, *arguments).result()
+
+        yield quietly
 
 
 def _step_back() -> None:
@@ -28,14 +33,13 @@ def _step_back() -> None:
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), NICENESS)
 
 
-def _narrowly(function: Callable[..., Any], *arguments: Any) -> Any:
-    """On half of the cores at most. torch is left alone if no encoder has loaded it."""
+def _narrow(pool: ThreadPoolExecutor) -> None:
+    """To half of the cores at most, once an encoder has loaded torch."""
     torch: Any = sys.modules.get("torch")
-    if not hasattr(torch, "set_num_threads"):
-        return function(*arguments)
+    if not hasattr(torch, "get_num_threads"):
+        return
     usual = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(usual, MOST_THREADS, (os.cpu_count() or 1) // 2)))
-    try:
-        return function(*arguments)
-    finally:
-        torch.set_num_threads(usual)
+    few = max(1, min(usual, MOST_THREADS, (os.cpu_count() or 1) // 2))
+    if pool.submit(torch.get_num_threads).result() > few:
+        pool.submit(torch.set_num_threads, few).result()
+        torch.set_num_threads(usual)  # each thread has its own count, and new ones take the last

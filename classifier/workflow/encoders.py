@@ -62,7 +62,11 @@ def check(choice: str) -> None:
 def opened(choice: str) -> Encoder:
     """Imports torch and may download, so it is for workers. Raises `EncoderUnavailable`."""
     if choice in (known := folders()):
-        return open_encoder(str(known[choice]))
+        try:
+            return open_encoder(str(known[choice]))
+        except EncoderUnavailable as error:  # where the folder lies is the admin's business
+            words = str(error).replace(str(known[choice]), choice)
+            raise EncoderUnavailable(error.reason, words) from error
     # `open_encoder` would read a folder of that name, below wherever the worker was started.
     if not _HUB_NAME.fullmatch(choice) or Path(choice).is_dir():
         raise EncoderUnavailable(

@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from annotation.kinds import QuestionSpec
+from annotation.kinds import LabelSpec, QuestionSpec
 from classifier.learning.features import SHARD, Features
 from classifier.learning.learners import Batch, Predictor
 from classifier.learning.selection import Selector
@@ -63,6 +63,16 @@ def pick(
         batch = Batch(features, material.examples(settings.lead.project, reading))
         selector.offer(keys, features, model.odds(batch, label))
     return selector.batch()
+
+
+def likely_asked(parent: Predictor, leading: Sequence[LabelSpec], pool: Pool) -> Mask:
+    """A follow-up's model doubts most where it is never asked, and would learn nothing there."""
+    if parent.reads_examples:
+        return np.ones(len(pool.keys), bool)
+    batch, chances = Batch(pool.features), np.zeros(len(pool.keys))
+    for label in leading:
+        chances += parent.odds(batch, label.id)[:, 0]
+    return chances >= 0.5
 
 
 def shared(heads: Sequence[Sequence[int]]) -> list[int]:

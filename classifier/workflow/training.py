@@ -126,15 +126,7 @@ def _basis(ground: Ground, question: QuestionSpec, gold: runs.Seen) -> str:
 
 def _hand_back(ground: Ground, ready: Sequence[Ready], rng: np.random.Generator) -> None:
     """The head moves last, so that its items have their suggestions when they are served."""
-    project, pool, heads = ground.project, ground.pool, {}
-    if pickers := [each for each in ready if picking.picks(each.settings)]:
-        unstarted = np.isin(pool.keys, assistance.unstarted(project, pool.keys.tolist()))
-        for each in pickers:
-            free = unstarted & ~np.isin(pool.keys, each.gold)
-            known = ground.store.features(rng.permutation(each.gold)[:MOST_GOLD].tolist())
-            heads[each.question.id] = picking.pick(
-                each.settings, each.question, each.model, ground.space, pool, free, known, rng
-            )
+    project, heads = ground.project, _heads(ground, ready, rng)
     head = picking.shared(list(heads.values()))
     # The queue has moved on during training. The old head is served until the new one is in.
     soon = list(dict.fromkeys([*head, *assistance.upcoming(project)]))
@@ -147,6 +139,30 @@ def _hand_back(ground: Ground, ready: Sequence[Ready], rng: np.random.Generator)
         if not heads.keys() <= still:  # a lead has changed the settings, and a new job waits
             head = []
         assistance.prioritise(project, {key: len(head) - place for place, key in enumerate(head)})
+
+
+def _heads(
+    ground: Ground, ready: Sequence[Ready], rng: np.random.Generator
+) -> dict[str, list[int]]:
+    """Each question's picks, by its id."""
+    pickers = [each for each in ready if picking.picks(each.settings)]
+    if not pickers:
+        return {}
+    pool, models, heads = ground.pool, {each.question.id: each.model for each in ready}, {}
+    unstarted = np.isin(pool.keys, assistance.unstarted(ground.project, pool.keys.tolist()))
+    for each in pickers:
+        settled = np.isin(pool.keys, each.gold)
+        free = unstarted & ~settled
+        if parent := models.get(each.question.parent or ""):
+            leading = specs.leading_to(each.question, specs.questions(ground.project))
+            free &= picking.likely_asked(parent, leading, pool)
+        # Items that are under way will soon be gold, so more like them would teach little.
+        known = [*each.gold, *pool.keys[~unstarted & ~settled].tolist()] if each.gold else []
+        covered = ground.store.features(rng.permutation(known)[:MOST_GOLD].tolist())
+        heads[each.question.id] = picking.pick(
+            each.settings, each.question, each.model, ground.space, pool, free, covered, rng
+        )
+    return heads
 
 
 def _suggest(ground: Ground, ready: Ready, keys: Sequence[int]) -> None:
