@@ -26,6 +26,7 @@ class AssistanceOut(Shape):
     left_out = s.DictField(child=s.IntegerField())
     seconds = s.DictField(help_text=CONTRAST.format("ratio"))
     match = s.DictField(help_text=CONTRAST.format("difference"))
+    mistakes = s.DictField(help_text=CONTRAST.format("difference"))
     match_when_wrong = s.DictField(help_text=CONTRAST.format("difference"))
     agreement = s.ListField(
         child=s.DictField(), help_text="`{assistance, picked, answers, alpha}` for four groups."
@@ -46,7 +47,8 @@ def report(call: Call) -> Response:
             "left_out": found.left_out,
             "seconds": _as_json(found.time, "ratio", words.on_time(found.time)),
             "match": _as_json(found.match, "difference", words.on_pull(found.match)),
-            "match_when_wrong": _as_json(wrong, "difference", words.on_mistakes(wrong)),
+            "mistakes": _as_json(found.mistakes, "difference", words.on_mistakes(found.mistakes)),
+            "match_when_wrong": _as_json(wrong, "difference", words.when_wrong(wrong)),
             "agreement": [
                 {
                     "assistance": group.only.assistance,

@@ -48,16 +48,21 @@ def on_pull(match: Contrast) -> str:
 
 def on_mistakes(match: Contrast) -> str:
     if not (found := _ends(match.effect)):
-        return (
-            "Too few of the model's mistakes are known to tell whether people follow them: "
-            f"{match.effect.reason}."
-        )
+        return f"It is too early to tell whether people follow mistakes: {match.effect.reason}."
     verdict = "There is no clear sign that people follow the model's mistakes"
     if found[1] > 0:
         verdict = "People follow the model's mistakes"
     elif found[2] < 0:
         verdict = "People catch more mistakes when they see them suggested"
-    return f"{verdict}: where it was wrong, {_rates(match, 'make the same mistake', *found)}"
+    return f"{verdict}: {_rates(match, 'repeat a known mistake', *found)}"
+
+
+def when_wrong(match: Contrast) -> str:
+    """With no verdict: the two sides may have come by their rulings in different ways."""
+    opening = "Where the model is known to be wrong"
+    if not (found := _ends(match.effect)):
+        return f"{opening}, the two sides cannot be compared yet: {match.effect.reason}."
+    return f"{opening}, {_rates(match, 'match it', *found)}"
 
 
 def _rates(match: Contrast, do: str, gap: float, low: float, high: float) -> str:

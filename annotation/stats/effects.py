@@ -64,6 +64,18 @@ def match_rates(outcomes: Iterable[Outcome]) -> Contrast:
     return Contrast(*rates, difference(rates[1], rates[0]), _answers(shown + hidden), unmatched)
 
 
+def needing_mistakes(rates: Contrast, known: int) -> Contrast:
+    """Undefined while few mistakes are `known`: rates near 0 would read as good news."""
+    if known >= FEWEST_ITEMS or rates.effect.value is None:
+        return rates
+    reason = (
+        f"it takes {FEWEST_ITEMS} items on which the model is known to be wrong, "
+        f"and there {'is' if known == 1 else 'are'} {known}"
+    )
+    a, b, gap = (Estimate.undefined(reason, e.n) for e in (rates.shown, rates.hidden, rates.effect))
+    return Contrast(a, b, gap, rates.answers, rates.unmatched)
+
+
 def times(outcomes: Iterable[Outcome]) -> Contrast:
     """Values are seconds. Compares 20% trimmed means of their logarithms, after Yuen (1974).
 

@@ -60,7 +60,8 @@ def effect(request: HttpRequest, actor: Annotator) -> Context:
         "model_query": f"?{urlencode({'question': question.name})}" if len(names) > 1 else "",
         "time": _times(found.time),
         "pull": _rates(found.match, words.on_pull(found.match)),
-        "mistakes": _rates(found.match_when_wrong, words.on_mistakes(found.match_when_wrong)),
+        "mistakes": _rates(found.mistakes, words.on_mistakes(found.mistakes)),
+        "when_wrong": words.when_wrong(found.match_when_wrong),
         "on_agreement": _on_agreement(found),
         "forest": _forest(project, found),
         "counted": {"unit": "item"},  # for tokens too, the n of alpha counts whole items
@@ -79,8 +80,10 @@ def _times(time: Contrast) -> Finding:
 
 
 def _rates(match: Contrast, sentence: str) -> Finding:
-    ticks = [f"{n * 20}%" for n in range(6)]
-    return _finding(sentence, match, 1, ticks, percent, ("Difference, in points", words.points))
+    highest = max(match.shown.high or 0, match.hidden.high or 0)
+    top = next(each for each in (0.1, 0.25, 0.5, 1) if each >= highest)
+    ticks = [percent(n * top / 5) for n in range(6)]
+    return _finding(sentence, match, top, ticks, percent, ("Difference, in points", words.points))
 
 
 def _finding(

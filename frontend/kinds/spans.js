@@ -9,7 +9,7 @@ const MOST_SPANS = 1000; // as in annotation/kinds/spans.py
 export const drawsText = true;
 export const labelsIn = (value) => value.map((span) => span.label);
 export const describe = ({ length }) => (length ? `${length} span${length > 1 ? "s" : ""}` : "nothing to mark");
-export const describeSuggestion = ({ length }) => (length > 1 ? `the ${length} dashed spans` : length ? "the dashed span" : "nothing to mark");
+export const describeSuggestion = ({ length }) => (length > 1 ? "the dashed spans" : length ? "the dashed span" : "nothing to mark");
 export const keys = (question) => [
   ["← → ↑ ↓", "Move through the text; with Shift, select more"],
   ...(question.settings?.snap === false ? [["Ctrl ← →", "Move by words (Option on a Mac)"]] : []),

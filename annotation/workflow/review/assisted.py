@@ -35,7 +35,10 @@ class Effect:
     question: QuestionSpec
     time: Contrast
     match: Contrast
-    match_when_wrong: Contrast
+    # Of all answers, those that repeat a known mistake. Rulings follow disputes, which a suggestion
+    # can itself cause, so only this denominator keeps the two sides alike.
+    mistakes: Contrast
+    match_when_wrong: Contrast  # of the answers where the model is known to be wrong
     groups: list[Group]
     shown: int  # answers in the trial
     hidden: int
@@ -73,6 +76,11 @@ def measure(project: Project, question: QuestionSpec) -> Effect:
     """
     answers, left_out = _trial(project, question)
     known = _known(project, question)
+
+    def is_wrong(a: _Answer) -> bool:
+        return a.item in known and not _passes(a.suggested, known[a.item][1], question)
+
+    mistaken = list(filter(is_wrong, answers))
     shown = sum(answer.shown for answer in answers)
     return Effect(
         question,
@@ -82,10 +90,14 @@ def measure(project: Project, question: QuestionSpec) -> Effect:
             if a.seconds is not None
         ),
         match=effects.match_rates(Outcome(a.item, a.share, a.shown, a.matches) for a in answers),
+        mistakes=effects.needing_mistakes(
+            effects.match_rates(
+                Outcome(a.item, a.share, a.shown, a.matches and is_wrong(a)) for a in answers
+            ),
+            known=len({a.item for a in mistaken}),
+        ),
         match_when_wrong=effects.match_rates(
-            Outcome(a.item, (a.share, known[a.item][0]), a.shown, a.matches)
-            for a in answers
-            if a.item in known and not _passes(a.suggested, known[a.item][1], question)
+            Outcome(a.item, (a.share, known[a.item][0]), a.shown, a.matches) for a in mistaken
         ),
         groups=[
             _group(project, question, Subset(assistance=assistance, picked=picked))
@@ -152,5 +164,7 @@ def _passes(suggested: Stored, right: Stored, question: QuestionSpec) -> bool:
 
 def _group(project: Project, question: QuestionSpec, only: Subset) -> Group:
     kind, votes = kind_of(question), agreement.choose(project, question, only=only).votes
+    if not votes:
+        return Group(only, Estimate.undefined("there are no such answers"), 0)
     alpha = krippendorff_alpha(kind.judgments(votes, question), kind.level(question))
     return Group(only, alpha, len(votes))

@@ -1,0 +1,22 @@
+"""Suggestions, as a model would hand them in."""
+
+from annotation.kinds import kind_of
+from annotation.models import Item
+from annotation.workflow import specs
+from annotation.workflow.annotate import assistance
+
+
+def suggest(team, answer, question="sentiment"):
+    """The same answer for every item."""
+    spec = specs.find(specs.questions(team.project), question)
+    guesses = [
+        assistance.Guess(item.pk, kind_of(spec).parse(answer, spec, item.passage), 0.9)
+        for item in Item.objects.all()
+    ]
+    assistance.suggest(team.project, spec, guesses, "a model")
+
+
+def prioritise(team, uids):
+    """The first is served first."""
+    keys = dict(Item.objects.values_list("uid", "pk"))
+    assistance.prioritise(team.project, {keys[uid]: -n for n, uid in enumerate(uids)})
