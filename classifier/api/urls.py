@@ -1,9 +1,9 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from annotation.api.endpoints import methods
 from classifier.api import model, report_urls
 
-in_project = [
+in_project: list[URLPattern | URLResolver] = [
     *report_urls.urlpatterns,
     path("", methods(get=model.index)),
     path("<str:question>/", methods(get=model.show, put=model.change)),

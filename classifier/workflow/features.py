@@ -74,7 +74,7 @@ class Store:
         missing = np.flatnonzero(shards < 0)
         for start in range(0, len(missing), SHARD):
             own = missing[start : start + SHARD]
-            found = material.examples(self.project, [keys[place] for place in own])
+            found = material.examples(self.project, [keys[place] for place in own.tolist()])
             parts.append(featurize([example.document for example in found]))
             order.append(own)
         joined = concatenate(parts)

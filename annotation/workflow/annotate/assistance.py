@@ -51,7 +51,7 @@ def waiting(project: Project) -> QuerySet[Entry]:
 
 def upcoming(project: Project) -> list[int]:
     """The keys of the train items that are next in line, unless a model puts others first."""
-    keys = []
+    keys: list[int] = []
     for round in _main_rounds(project):
         train = round.entries.filter(free__gt=0, held_out="")
         keys += (
