@@ -11,7 +11,7 @@ from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.releases import attachment
 from annotation.api.scorecards import Slices
-from annotation.api.shapes import JobOut, Number, Shape, whole
+from annotation.api.shapes import Job, Number, Shape, whole
 from annotation.kinds import kind_of
 from annotation.models import Job
 from annotation.workflow.review import rechecks
@@ -71,6 +71,7 @@ class ModelLabelsOut(Shape):
     labeling = ModelLabelingOut(allow_null=True)
     job = JobOut(allow_null=True)
     remaining = s.IntegerField(help_text="Items with neither gold nor a dispute.")
+    caveats = s.ListField(child=s.CharField())
     offers = PrecisionOfferOut(many=True)
 
 
@@ -165,6 +166,7 @@ def labeling(call: Call, question: str) -> Any:
         "labeling": model_labels.live(asked),
         "job": model_labels.latest_job(asked),
         "remaining": model_labels.remaining(call.project, asked).count(),
+        "caveats": findings.about_gold(asked, Split.VALIDATION),
         "offers": [model_labels.offer(found.tuning, each) for each in wanted] if found else [],
     }
 

@@ -144,7 +144,7 @@ def confidence(visit: Visit) -> Context:
         "choices": thresholds.choices(visit.found),
         "chart": chart,
         "stops": stops,
-        "step": step,
+        "start": step,
         "marker": stops[step],
         "on_test": choice.test and choice.curves.test.wanted and plots.in_words(choice.test),
         "points": [each for each in curve.points[::10] if each.taken],

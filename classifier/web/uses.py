@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 
 from annotation.formats.writing import WRITERS
 from annotation.kinds import kind_of
-from annotation.models import Item, Job
+from annotation.models import Item, Job, Split
 from annotation.web.pages import Context
 from annotation.workflow.review import rechecks
 from classifier.web import plots
@@ -48,6 +48,7 @@ def labels(visit: Visit) -> Context:
         "working": job and job.state in Job.ACTIVE,
         "labeling": labeling,
         "remaining": remaining,
+        "caveats": findings.about_gold(question, Split.VALIDATION),
         "offers": [(each, round(each.share * remaining)) for each in offers],
         "best": next((each for each in reversed(offers) if each.step), None),
         "chart": tuning.encoded and len(tuning.steps) > 1 and plots.promise(tuning),

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation.errors import Conflict, NotFound
 from annotation.kinds import BadValue, QuestionSpec, Stored, kind_of
-from annotation.models import Item, Project
+from annotation.models import Dispute, Gold, Item, Project, Split
 from annotation.stats.wording import count
 from annotation.workflow import specs
 from classifier.learning.assessing.figures import Case, Figures
@@ -77,7 +79,8 @@ class Scored:
             and f"These are drawn at random from the {run.test_items:,} with gold.",
             0 < found.items < 100 and "So few items give only a rough idea.",
         ]
-        return [str(note) for note in notes if note]
+        gold = [] if outside else about_gold(self.question, Split.TEST)
+        return [str(note) for note in notes if note] + gold
 
     def cases(self, gold: str | None = None, predicted: str | None = None) -> list[Case]:
         """The items of one cell, row or column of the matrix, or else all the mistakes.
@@ -154,7 +157,23 @@ def required(question: QuestionSpec) -> Findings:
     )
 
 
-def history(question: QuestionSpec) -> Any:
+def about_gold(question: QuestionSpec, split: str) -> list[str]:
+    """Why a figure on this split's gold may say less than it seems to."""
+    about = {"question": question.id, "item__split": split}
+    disputed = Dispute.objects.filter(**about).count()
+    ruled = Gold.objects.filter(**about, method=Gold.Method.RULE).count()
+    notes = [
+        disputed
+        and f"Left out: {count(disputed, f'disputed {split} item')}. Those tend to be the hard "
+        "ones, so the model looks better until they are settled.",
+        ruled
+        and f"On {count(ruled, f'{split} item')} the gold comes from a rule, so there the model "
+        "is compared with that rule and not with people.",
+    ]
+    return [str(note) for note in notes if note]
+
+
+def history(question: QuestionSpec) -> QuerySet[Run]:
     """Runs, the newest first. See `headline_of`."""
     details = (f"assessment__{name}" for name in DETAILS)
     rows = Run.objects.filter(question=question.id).select_related("assessment").defer(*details)

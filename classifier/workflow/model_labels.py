@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
 from annotation import jobs
 from annotation.access import Can, require
@@ -13,7 +14,7 @@ from annotation.formats.table import FormatError
 from annotation.formats.writing import WRITERS, write
 from annotation.kinds import QuestionSpec, kind_of
 from annotation.models import Annotator, Dispute, Gold, Item, Job, Project
-from annotation.stats.wording import count, percent
+from annotation.stats.wording import count
 from annotation.workflow import specs
 from annotation.workflow.release import exports
 from annotation.workflow.review import gold
@@ -58,9 +59,10 @@ def offer(tuning: Tuning, precision: float) -> Offer:
         needed = fewest
         reason = f"{have}. It takes at least {fewest:,}, and then the model must get all right."
     else:
+        top = tuning.steps[0]
         reason = (
-            f"Even its surest answers are right only {percent(tuning.steps[0].precision)} of the "
-            "time. It needs more training gold first."
+            f"Of its {top.taken:,} surest answers only {top.right:,} are right. "
+            "It needs more training gold first."
         )
     return Offer(precision, None, 0, needed, reason)
 
@@ -124,7 +126,7 @@ def remove(actor: Annotator, name: str) -> None:
         under_way = project.jobs.filter(
             pk__in=_labelings(question).values("job"), state__in=Job.ACTIVE
         )
-        stopped = under_way.update(state=Job.State.CANCELLED)
+        stopped = under_way.update(state=Job.State.CANCELLED, finished_at=timezone.now())
         if _labelings(question).filter(live=True).update(live=False) or stopped:
             record(actor, f"removed the model’s labels for “{question.name}”")
             jobs.enqueue(actor, "sweep_model_labels", "Removing the model’s labels", lane=LANE)
@@ -211,7 +213,7 @@ def stream(actor: Annotator, name: str, extension: str) -> Iterator[bytes]:
     if extension not in WRITERS:
         raise NotFound(f"Export the labels as one of {', '.join(WRITERS)}.")
     if not (labeling := live(question)):
-        raise NotFound("The model has labeled no items for this question.")
+        raise Conflict("The model has labeled no items for this question.")
     shown = [
         c for c in exports.gold_columns(project) if c in ("id", "text", *exports.SHOWN_COLUMNS)
     ]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from django.core.files import File
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotation import jobs
 from annotation.access import Can, require
@@ -96,7 +97,7 @@ def delete(actor: Annotator, question_name: str, key: int) -> None:
     with acting(actor, Can.MANAGE) as project:
         found = access_set(findings.access_question(project, question_name), key)
         active = project.jobs.filter(pk=found.job_id, state__in=Job.ACTIVE)
-        if active.update(state=Job.State.CANCELLED):
+        if active.update(state=Job.State.CANCELLED, finished_at=timezone.now()):
             jobs.send_next(found.job)
         record(actor, f"deleted the outside set “{found.name}”")
         found.delete()

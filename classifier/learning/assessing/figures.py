@@ -140,7 +140,9 @@ def assess(
         marks = ((parts(a, question).items(), parts(b, question).items()) for a, b in pairs)
         # The seed that `card` had, so that a figure in both has one interval.
         found = scores.score(marks, np.random.default_rng(0))
-        micro, macro = found.micro, found.macro
+        # With one label to an item, all three micro averages are the accuracy.
+        micro = scores.Averages(*[found.accuracy] * 3) if card.confusion else found.micro
+        macro = found.macro
     confusion = Counter(cell for pair in pairs for cell in cells(*pair, question))
     right = [is_right(case.gold, case.predicted, question) for case in answered]
     figures = Figures(

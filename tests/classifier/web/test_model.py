@@ -1,61 +1,108 @@
+import json
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
-from classifier.models import Run
-from classifier.web import curve, wording
+from annotation.kinds import LabelSpec, QuestionSpec
+from classifier.learning.assessing.figures import Cell
+from classifier.web import confusion
+from goldsmith.commands import predict
+from tests.classifier.trained import WORDS, page, rows, train
+from tests.support.team import Team
 
-PAGE = "/projects/reviews/model/"
-
-
-def page(person):
-    return person.browser().get(PAGE).content.decode()
-
-
-def test_the_page_leads_from_off_through_waiting_to_scores(team, corpus):
-    assert "Turn the model on" in page(team.lead)
-    corpus.switch(True)
-    assert "needs gold on 10 items of the train split, and has none so far" in page(team.lead)
-    corpus.add_gold(20)
-    corpus.tick()
-    assert "cannot be scored, as no item in the test split has gold yet" in page(team.lead)
-    corpus.add_gold(2, split="test")
-    corpus.tick(after=1000)
-    assert "is right on 100% of 4 test items (95% interval 51% to 100%)" in page(team.lead)
-    assert 'id="learning-curve"' in page(team.lead)
-
-
-def test_a_reviewer_has_no_switch_and_an_annotator_no_page(team):
-    assert "A lead can turn it on" in page(team.reviewer)
-    assert 'data-api="PUT' not in page(team.reviewer)
-    assert team.ann.browser().get(PAGE).status_code == 403
+TABS = ("", "mistakes/", "confidence/", "suspects/", "labels/", "try/", "runs/")
+NAMES = list(WORDS)
+# For each kind: its settings, the answer to "WORD meal", and its headline measure.
+KINDS = {
+    "multi": ({"labels": NAMES}, lambda label: [label], "micro_f1"),
+    "scale": ({"min": 0, "max": 2}, NAMES.index, "mean_error"),
+    "sense": ({"labels": [{"name": n, "lemma": "meal"} for n in NAMES]}, str, "accuracy"),
+    "tokens": ({"labels": [*NAMES, "X"]}, lambda label: [label, "X", "X"], "token_accuracy"),
+    "spans": (
+        {"labels": NAMES},
+        lambda label: [{"start": 0, "end": len(WORDS[label]), "label": label}],
+        "span_f1",
+    ),
+}
 
 
-def estimate(value, margin=0.05):
-    return {"value": value, "low": value - margin, "high": value + margin, "n": 100}
+def target_in(text):
+    return {"start": text.index("meal"), "end": text.index("meal") + 4}
 
 
-@pytest.mark.parametrize(
-    ("accuracy", "words"), [(0.5, "no better"), (0.55, "looks better"), (0.7, "clearly better")]
-)
-def test_the_sentence_claims_only_what_the_intervals_support(accuracy, words):
-    run = Run(train_items=50, scores={"accuracy": estimate(accuracy), "baseline": estimate(0.5)})
-    assert words in wording.summary(run)
+def test_every_tab_leads_from_off_to_scores(team):
+    assert "Turn the model on" in page(team.lead, "model/runs/")
+    assert "A lead can turn it on" in page(team.reviewer, "model/")
+    team.lead.put("model/sentiment/", on=True)
+    for tab in TABS:
+        page(team.lead, f"model/{tab}?outside=9&label=x&gold=y&page=z")
 
 
-def test_each_doubling_of_gold_is_one_step_along_the_curve():
-    points = [{"labels": n, "accuracy": estimate(n / 80)} for n in (10, 20, 40)]
-    laid = curve.lay_out(Run(curve=points, scores={"baseline": estimate(0.5)}))
-    first, second, third = laid.points
-    assert second.x - first.x == third.x - second.x
-    assert first.y > second.y > third.y == laid.baseline.y
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_is_scored_shown_asked_and_downloaded(site, tmp_path, kind):
+    settings, answer, measure = KINDS[kind]
+    team = Team([{"name": "q", "kind": kind, **settings}])
+
+    def about(text):
+        return {"text": text} | (
+            {"target": target_in(text), "lemma": "meal"} if kind == "sense" else {}
+        )
+
+    gold = [
+        {
+            "id": row["id"],
+            "split": row["split"],
+            "q": answer(row["sentiment"]),
+            **about(row["text"]),
+        }
+        for row in (*rows("train", 7), *rows("validation", 10), *rows("test", 2))
+    ]
+    train(team, gold, "q")
+    scores = team.lead.get("model/q/scores/")
+    assert next(iter(scores["measures"])) == next(iter(scores["baseline"])) == measure
+    assert scores["measures"][measure]["value"] == (0 if kind == "scale" else 1)
+    assert [each["labels"] for each in team.lead.get("model/q/learning-curve/")["stages"]] == [
+        10,
+        21,
+    ]
+    for tab in TABS:
+        assert "Run 1, from 21 gold items" in page(team.lead, f"model/{tab}")
+
+    upload = team.store(gold[-3:], "other.jsonl")["id"]
+    added = team.lead.post("model/q/outside-sets/", upload=upload)["id"]
+    assert team.lead.get("model/q/scores/", outside=added)["items"] == 3
+
+    new = about("dreadful meal today")
+    (said,) = team.lead.post("model/q/predict/", texts=[new])["predictions"]
+    assert said["answer"] == answer("negative")
+    (tmp_path / "model.zip").write_bytes(team.lead.download("model/q/runs/1/download/"))
+    (tmp_path / "new.jsonl").write_text(json.dumps(new))
+    ran = CliRunner().invoke(
+        predict.command, [str(tmp_path / n) for n in ("model.zip", "new.jsonl")]
+    )
+    line = json.loads(ran.stdout)
+    assert (line["label"], line["confidence"]) == (
+        said["answer"],
+        pytest.approx(said["confidence"]),
+    )
 
 
-def test_the_web_process_does_not_load_scikit_learn():
+def test_of_77_labels_the_matrix_shows_the_most_confused_and_loses_no_item():
+    names = [f"label {n}" for n in range(77)]
+    question = QuestionSpec("q", "q", "choice", all_labels=tuple(LabelSpec(n, n) for n in names))
+    cells = [Cell(name, name, 50) for name in names]
+    cells += [Cell(names[n], names[n - 1], n) for n in range(76, 40, -1)]
+    matrix = confusion.matrix(cells, question, lambda gold, predicted: "")
+    assert [row.gold for row in matrix.rows] == names[:60:-1]
+    assert (matrix.used, matrix.rows[0].elsewhere, matrix.rows[-1].elsewhere) == (77, 0, 61)
+
+
+def test_the_web_process_loads_neither_scikit_learn_nor_torch():
     script = (
         "import sys, goldsmith.wsgi, goldsmith.urls;"
-        "print('classifier.web.model' in sys.modules, 'sklearn' in sys.modules)"
+        "print(*(name in sys.modules for name in ('classifier.web.uses', 'sklearn', 'torch')))"
     )
     found = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert found.stdout.split() == ["True", "False"], found.stderr
+    assert found.stdout.split() == ["True", "False", "False"], found.stderr

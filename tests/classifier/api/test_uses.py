@@ -1,0 +1,119 @@
+import io
+import json
+
+import pandas as pd
+
+from annotation.models import Entry, Job
+from classifier.models.reports import Inquiry, ModelLabel
+from classifier.workflow import predicting
+from tests.classifier.trained import MODEL, mislabeled, page, retrain, rows, train
+from tests.support.outside import settled
+
+WRONG = [
+    mislabeled("wrong-1", "train", "wonderful meal today", "negative"),
+    mislabeled("wrong-2", "train", "dreadful meal tonight", "neutral"),
+]
+
+
+def suspects(team):
+    return sorted(row["item"]["id"] for row in team.reviewer.rows(f"{MODEL}suspects/"))
+
+
+def labels(team):
+    lines = team.lead.download(f"{MODEL}labels.jsonl").splitlines()
+    return {row["id"]: row for row in map(json.loads, lines)}
+
+
+def test_doubtful_gold_goes_back_to_adjudication_and_is_not_raised_again(team):
+    in_test = mislabeled("wrong-3", "test", "ordinary meal again", "positive")
+    train(team, [*rows("train", 8), *WRONG, in_test])
+    assert suspects(team) == ["wrong-1", "wrong-2"]
+    team.reviewer.post(f"{MODEL}suspects/send-back/", 409, items=["wrong-1", "wrong-3"])
+    assert team.reviewer.post(f"{MODEL}suspects/send-back/", top=5) == {"items": 2}
+    assert (team.disputes(), suspects(team)) == (["wrong-1", "wrong-2"], [])
+    assert "wrong-1" not in team.gold()
+    assert "<b>reviewer</b> sent this back" in page(team.reviewer, "adjudicate/")
+
+    for uid, answer in (("wrong-1", "positive"), ("wrong-2", "neutral")):
+        team.reviewer.post("adjudications/", item=uid, answers={"sentiment": answer})
+    retrain(team)
+    assert settled(team, "wrong-2") == ("neutral", "adjudicated")
+    assert (team.disputes(), suspects(team)) == ([], [])
+    shown = page(team.lead, "model/suspects/")
+    assert "Of the 2 that reviewers have looked at again, they corrected 1" in shown
+    team.reviewer.post("disputes/undo/", item="wrong-2")
+    assert team.disputes() == ["wrong-2"]
+    assert team.reviewer.post(f"{MODEL}suspects/take-back/") == {"items": 1}
+    assert settled(team, "wrong-2") == ("neutral", "imported")
+
+
+def test_gold_that_is_sent_back_asks_for_no_further_answer(team):
+    team.upload([{"id": "slip", "text": "wonderful meal today", "split": "train"}])
+    team.open_main(overlap=2, max_overlap=3)
+    team.ann.label("negative")
+    team.bob.label("negative")
+    train(team, rows("train", 8))
+    team.lead.post(f"{MODEL}suspects/send-back/", items=["slip"])
+    assert team.disputes() == ["slip"]
+    assert Entry.objects.get(item__uid="slip").free == 0
+    assert "sent back" in page(team.lead, "disputes/")
+
+
+def test_the_rest_is_labeled_apart_from_gold_and_can_be_removed(team):
+    team.upload(
+        [
+            row | {"id": f"new-{row['id']}", "text": f"{row['text']} x"}
+            for row in rows("train", 2, False)
+        ]
+    )
+    train(team, [*rows("train", 5), *rows("validation", 10)])
+    refusal = team.lead.post(f"{MODEL}labels/", 409, precision=0.95)["detail"]
+    assert "gold on 30 validation items. About 59 would show it" in refusal
+    gold = team.gold()
+    job = team.job(team.lead.post(f"{MODEL}labels/", precision=0.9))
+    found = labels(team)
+    assert job["result"]["labeled"] == len(found) > 0
+    assert job["result"]["labeled"] + job["result"]["unsure"] == 6
+    threshold = team.lead.get(f"{MODEL}labels/")["labeling"]["threshold"]
+    for uid, row in found.items():
+        assert (row["model_label"], row["labeled_by"]) == (uid.split("-")[2], "model")
+        assert row["confidence"] >= threshold
+    for extension, read in (("csv", pd.read_csv), ("parquet", pd.read_parquet)):
+        table = read(io.BytesIO(team.lead.download(f"{MODEL}labels.{extension}")))
+        assert list(table["id"]) == list(found)
+    assert team.lead.download(f"{MODEL}labels.xlsx")[:2] == b"PK"
+    assert team.gold() == gold
+    assert "by model," in page(team.lead, "model/labels/")
+
+    team.lead.post("adjudications/", item=min(found), answers={"sentiment": "neutral"})
+    assert set(labels(team)) == set(found) - {min(found)}
+    team.lead.post(f"{MODEL}labels/", precision=0.8)
+    assert ModelLabel.objects.count() == len(labels(team))
+    team.lead.delete(f"{MODEL}labels/")
+    team.lead.get(f"{MODEL}labels.csv", expect=409)
+    assert not ModelLabel.objects.exists()
+
+
+def test_predictions_come_within_the_request_and_leave_nothing(team, broker, monkeypatch):
+    train(team, rows("train", 5))
+    jobs = Job.objects.count()
+    texts = ["so dreadful", {"text": "a meal", "context": {"title": "wonderful"}}]
+    said = team.reviewer.post(f"{MODEL}predict/", texts=texts)["predictions"]
+    assert [each["answer"] for each in said] == ["negative", "positive"]
+    assert said[0]["probabilities"]["negative"] == said[0]["confidence"]
+    for bad in (
+        [],
+        [" "],
+        [5, None],
+        ["x"] * 101,
+        [{"text": "ab", "target": {"start": 1, "end": 9}}],
+    ):
+        team.lead.post(f"{MODEL}predict/", 400, texts=bad)
+    with broker.held():
+        refusal = team.lead.post(f"{MODEL}predict/", 409, texts=["x"])["detail"]
+        assert "goldsmith worker" in refusal
+        monkeypatch.setattr("annotation.jobs.worker_is_running", lambda: True)
+        monkeypatch.setattr(predicting, "PATIENCE", 0)
+        assert "in time" in team.lead.post(f"{MODEL}predict/", 409, texts=["x"])["detail"]
+    broker.deliver()
+    assert (Job.objects.count(), Inquiry.objects.count()) == (jobs, 0)
