@@ -11,9 +11,9 @@ from annotation.access import Can
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.releases import attachment
 from annotation.api.scorecards import Slices
-from annotation.api.shapes import Job, Number, Shape, whole
+from annotation.api.shapes import JobOut, Number, Shape, whole
 from annotation.kinds import kind_of
-from annotation.models import Job
+from annotation.models import Job, Split
 from annotation.workflow.review import rechecks
 from classifier.workflow import downloads, findings, model_labels, predicting, suspects
 
