@@ -113,7 +113,7 @@ def _label_column(table: Table, given: str | None, columns: dict[str, Any]) -> s
     if not named:
         # A release names the column after its question.
         taken = {*candidates(table.columns, "id"), *candidates(table.columns, "text")}
-        taken |= {columns.get("id"), columns.get("text"), *columns.get("context", ())}
+        taken |= {columns.get("id", ""), columns.get("text", ""), *columns.get("context", ())}
         named = [column for column in table.columns if column not in taken]
         if len(named) == 1 < len(table.columns):
             table.notes.append(f"{quoted(named[0])} was taken as the label, as no other is left.")

@@ -22,5 +22,5 @@ These load neither torch nor scikit-learn when imported, so the web process may 
 `features`, `costs` and `embeddings` prepare a model's inputs. `loop`, `losses`, `networks`,
 `neural` and `transformer` import torch.
 
-To cancel a run, raise any exception in its `watch`; it comes out of `train` unchanged.
+To cancel a run, raise anything but `Invalid` in its `watch`; it comes out unchanged.
 """

@@ -39,7 +39,7 @@ def add_card(facts: CardFacts, saved: Path | BinaryIO) -> None:
 
 
 def model_card(facts: CardFacts) -> str:
-    recipe, counts = facts.recipe, facts.label_counts
+    recipe, counts = facts.recipe.shareable(), facts.label_counts
     opening = (
         f"A {FAMILIES[recipe.family].lower()} text classifier with {count(len(counts), 'label')}, "
         f"trained with Goldsmith on {count(sum(counts.values()), 'item')} of {inline(facts.data)}."

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logsumexp
 
-from annotation.formats.tokenizers import DEFAULT, tokenize
+from annotation.formats.tokenizers import tokenize
 from classifier.learning.documents import BEFORE_TARGET, MOST_CHARACTERS, Document
 from classifier.learning.model import Model
 from classifier.learning.workbench.linear import LinearModel
+from classifier.learning.workbench.options import AUTO
+from classifier.learning.workbench.text import tokenizer_for
 
 MOST_WORDS = 100  # each costs one prediction
 
@@ -55,8 +57,9 @@ def explain(model: Model, document: Document, most: int = 10) -> Explanation:
     text, skipped = document.text, len(document.text) - len(document.text.lstrip())
     if document.target:
         skipped = max(0, document.target[0] - BEFORE_TARGET)
-    tokenizer = getattr(getattr(model, "recipe", None), "tokenizer", DEFAULT)
-    found = tokenize(text[skipped : skipped + MOST_CHARACTERS], tokenizer)[:MOST_WORDS]
+    asked = getattr(getattr(model, "recipe", None), "tokenizer", AUTO)
+    read = text[skipped : skipped + MOST_CHARACTERS]
+    found = tokenize(read, tokenizer_for(read, asked))[:MOST_WORDS]
     spans = [(skipped + start, skipped + end) for start, end in found]
     # Spaces take the word's place, so that a target's offsets still hold.
     without = [replace(document, text=text[:a] + " " * (b - a) + text[b:]) for a, b in spans]

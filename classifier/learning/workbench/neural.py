@@ -51,7 +51,8 @@ class NetworkModel:
         return to_probabilities(self.scores(documents), self.sharpness)
 
     def bundled(self, settings: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Bundle:
-        settings = {"recipe": self.recipe.as_json(), "sharpness": self.sharpness, **settings}
+        recipe = self.recipe.shareable().as_json()
+        settings = {"recipe": recipe, "sharpness": self.sharpness, **settings}
         weights = {WEIGHTS + n: each.cpu().numpy() for n, each in self.network.state_dict().items()}
         return Bundle(self.recipe.family, self.labels, settings, weights | arrays)
 

@@ -12,6 +12,7 @@ FAMILIES = {
     "rnn": "Recurrent",
     "transformer": "Transformer",
 }
+AUTO = "auto"
 ALL = tuple(FAMILIES)
 OWN_TEXT = ("linear", "mlp", "cnn", "rnn")  # a transformer brings its own tokenizer
 BAGS = ("linear", "mlp")
@@ -33,7 +34,8 @@ LANGUAGES = {
 _GROUPS = {
     "Text": [
         Option("tokenizer", "choice", "Tokenizer", "How a text is cut into words.", OWN_TEXT,
-               choices={name: each.title for name, each in TOKENIZERS.items()}),
+               choices={AUTO: "Treebank, or Chinese for a text with Chinese characters",
+                        **{name: each.title for name, each in TOKENIZERS.items()}}),
         Option("normalize", "choices", "Normalise",
                "All numbers count as one word, and so on; “sooooo” becomes “soo”.", OWN_TEXT,
                choices={"urls": "URLs", "dates": "Dates", "numbers": "Numbers",

@@ -19,14 +19,24 @@ class Preset:
 
 
 _LINEAR = Recipe(
-    "linear", max_vocabulary=300_000, l2=0.02, optimizer="lbfgs", epochs=10, patience=0
+    "linear",
+    normalize=("urls", "numbers"),
+    stemming="porter",
+    min_count=2,
+    max_vocabulary=300_000,
+    l2=0.02,
+    optimizer="lbfgs",
+    epochs=10,
+    patience=0,
 )
 _ONLINE = replace(_LINEAR, epochs=20, patience=4, batch_size=32, average_weights=True)
 _HINGE = replace(_ONLINE, loss="hinge", optimizer="sgd", l2=0.2)
 _PERCEPTRON = replace(_ONLINE, loss="perceptron", optimizer="sgd", l2=0.0)
 _NETWORK = Recipe("mlp", dropout=0.5, word_dropout=0.1, average_weights=True)
 _CNN = replace(_NETWORK, family="cnn")
-_RNN = replace(_NETWORK, family="rnn", clip_norm=5.0)
+_RNN = replace(
+    _NETWORK, family="rnn", hidden_size=96, word_dropout=0.2, learning_rate=0.005, clip_norm=5.0
+)
 _TRANSFORMER = Recipe(
     "transformer",
     max_tokens=256,
@@ -43,7 +53,7 @@ _TRANSFORMER = Recipe(
 PRESETS: dict[str, dict[str, Preset]] = {
     "linear": {
         STANDARD: Preset(
-            "Logistic regression", "Words and word pairs. Takes seconds; try it first.", _LINEAR
+            "Logistic regression", "Stems and their pairs. Takes seconds; try it first.", _LINEAR
         ),
         "svm": Preset("Support vector machine", "The same features, with the hinge loss.", _HINGE),
         "ordered": Preset(
@@ -61,6 +71,7 @@ PRESETS: dict[str, dict[str, Preset]] = {
             "Copes with odd spelling, and with scripts that have no spaces.",
             replace(
                 _LINEAR,
+                stemming="none",
                 templates=("unigrams", "bigrams", "characters"),
                 character_lengths=(1, 2, 3, 4),
             ),
@@ -70,7 +81,9 @@ PRESETS: dict[str, dict[str, Preset]] = {
         STANDARD: Preset(
             "Feedforward on a bag of words",
             "One hidden layer over words and word pairs.",
-            replace(_NETWORK, input="bag", hidden_size=64, min_count=2),
+            replace(
+                _NETWORK, input="bag", hidden_size=64, max_vocabulary=20_000, learning_rate=0.005
+            ),
         ),
         "embeddings": Preset(
             "Feedforward on embeddings",
@@ -132,7 +145,8 @@ def make_recipe(
     if start.optimizer == "lbfgs" and options.get("loss") in ("hinge", "perceptron"):
         # L-BFGS cannot fit these, so the training settings come from their own presets.
         like = _HINGE if options["loss"] == "hinge" else _PERCEPTRON
-        start = replace(like, templates=start.templates, character_lengths=start.character_lengths)
+        kept = ("stemming", "templates", "character_lengths")
+        start = replace(like, **{name: getattr(start, name) for name in kept})
     if options.get("optimizer", start.optimizer) != start.optimizer:
         start = replace(start, learning_rate=None)  # the preset's would not suit
     recipe = start.changed(options)

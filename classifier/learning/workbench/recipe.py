@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from annotation.errors import Invalid
@@ -31,7 +32,7 @@ class Recipe:
     """
 
     family: str
-    tokenizer: str = "treebank"
+    tokenizer: str = "auto"
     normalize: tuple[str, ...] = ()
     lowercase: bool = True
     stemming: str = "none"
@@ -115,6 +116,12 @@ class Recipe:
     def from_json(cls, values: Mapping[str, Any]) -> "Recipe":
         options = {name: value for name, value in values.items() if name != "family"}
         return cls(checked_family(values.get("family"))).changed(options)
+
+    def shareable(self) -> "Recipe":
+        """Whoever is given a model has no business with this machine's folders."""
+        folder = Path(self.encoder)
+        local = folder.is_absolute() or folder.is_dir()
+        return replace(self, encoder=folder.resolve().name or self.encoder) if local else self
 
     def described(self) -> list[tuple[Option, str]]:
         """Each option that has an effect, with its value in words."""

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from annotation.formats.tokenizers import tokenize
+from annotation.formats.tokenizers import DEFAULT, tokenize
 from classifier.learning.documents import MOST_CHARACTERS, Document
-from classifier.learning.workbench.options import OPTIONS, OWN_TEXT
+from classifier.learning.workbench.options import AUTO, OPTIONS, OWN_TEXT
 from classifier.learning.workbench.recipe import Recipe
 
 TEXT, TARGET, CONTEXT = ROLES = range(3)
@@ -28,6 +28,7 @@ _PATTERNS = {
     "numbers": r"(?<![a-z\d])\d++(?:[.,:]\d++)*+(?![a-z])",
 }
 PLACEHOLDERS = {"urls": "⟨url⟩", "dates": "⟨date⟩", "numbers": "⟨number⟩"}
+_HAN = re.compile("[\u4e00-\u9fff]")
 _STRETCHED = re.compile(r"(\D)\1{2,}")
 
 
@@ -82,6 +83,13 @@ def preview(recipe: Recipe, sentence: str) -> list[Step]:
     return [Step(title, [w for w, _, _ in _words(each, text)]) for title, each in stages.items()]
 
 
+def tokenizer_for(text: str, asked: str = AUTO) -> str:
+    """Treebank would take a whole Chinese sentence for one word."""
+    if asked != AUTO:
+        return asked
+    return "chinese" if _HAN.search(text) else DEFAULT
+
+
 def form(recipe: Recipe, token: str) -> str:
     """What one token becomes."""
     if recipe.lowercase:
@@ -97,9 +105,10 @@ def form(recipe: Recipe, token: str) -> str:
 def _words(recipe: Recipe, text: str) -> Iterator[tuple[str, int, int]]:
     """Placeholders are found first, as a tokenizer would cut a URL or a date to pieces."""
     pattern, at = _pattern(recipe.normalize), 0
+    tokenizer = tokenizer_for(text, recipe.tokenizer)
     for found in [*(pattern.finditer(text) if pattern else ()), None]:
         stretch = text[at : found.start() if found else None]
-        for start, end in tokenize(stretch, recipe.tokenizer):
+        for start, end in tokenize(stretch, tokenizer):
             yield form(recipe, stretch[start:end]), at + start, at + end
         if found:
             yield PLACEHOLDERS[str(found.lastgroup)], found.start(), found.end()

@@ -21,6 +21,7 @@ from classifier.learning.workbench.runs import Examples, Log, Trained, Watch, Wo
 
 MOST_LABELS = 1000
 MOST_THREADS = 8
+FEW_STEPS = 100
 SCORED_AT_ONCE = 256
 NO_EXAMPLES = Examples((), ())
 
@@ -155,6 +156,9 @@ def _notes(lesson: Lesson, untaught: int) -> list[str]:
         notes.append("With no validation items, the last epoch is kept, and is not calibrated.")
     elif recipe.patience and recipe.schedule == "constant" and log.kept_epoch == recipe.epochs:
         notes.append("The last epoch was the best. More epochs may help.")
+    steps = recipe.epochs * -(-len(lesson.gold) // recipe.batch_size)
+    if recipe.family == "transformer" and steps < FEW_STEPS:
+        notes.append(f"So few items made only {count(steps, 'step')}. More epochs may help a lot.")
     if untaught:
         notes.append(
             f"No training item has the label of {count(untaught, 'validation item')}. "

@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,8 @@ from classifier.learning.workbench.recipe import Recipe
 from classifier.learning.workbench.text import parts
 
 # A saved model names its architecture, so only those that are known to restore safely are taken.
-ARCHITECTURES = ("albert", "bert", "camembert", "deberta-v2", "distilbert", "electra")
-ARCHITECTURES += ("modernbert", "mpnet", "roberta", "xlm-roberta")
+ARCHITECTURES = ["albert", "bert", "camembert", "deberta-v2", "distilbert", "electra"]
+ARCHITECTURES += ["modernbert", "mpnet", "roberta", "xlm-roberta"]
 MOST_WEIGHTS = 400_000_000
 MOST_LAYERS = 48
 LARGEST_SETTING = 2**20
@@ -139,9 +138,6 @@ def _pretrained(recipe: Recipe, labels: tuple[str, ...]) -> TransformerModel:
         body = transformers.AutoModel.from_pretrained(
             folder, config=config, use_safetensors=True, dtype=torch.float32, **safely
         )
-        # Whoever is given the model has no business with this machine's folders.
-        if Path(recipe.encoder).is_dir():
-            recipe = replace(recipe, encoder=folder.resolve().name)
         network = TransformerNetwork(recipe, body, len(labels))
         model = TransformerModel(recipe, labels, network, 1.0, tokenizer)
         model.scores([Document("a trial", ("beside",), (2, 7))])

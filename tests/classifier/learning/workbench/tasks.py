@@ -9,7 +9,7 @@ from classifier.learning.workbench.runs import Examples
 CUES = {"negative": "dreadful", "neutral": "ordinary", "positive": "wonderful"}
 _QUICK = {"epochs": 8, "batch_size": 6, "learning_rate": 0.03, "dropout": 0.1}
 SMALL = {
-    "linear": {"epochs": 2},
+    "linear": {"epochs": 2, "stemming": "none", "min_count": 1},
     "mlp": {**_QUICK, "hidden_size": 8},
     "cnn": {**_QUICK, "embedding_size": 8, "filters": 4, "filter_widths": [1, 4]},
     "rnn": {**_QUICK, "embedding_size": 8, "hidden_size": 6},

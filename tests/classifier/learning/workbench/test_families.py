@@ -14,7 +14,7 @@ from classifier.learning.documents import Document
 from classifier.learning.model import load, save
 from classifier.learning.saving import DamagedFile
 from classifier.learning.workbench.explaining import explain
-from classifier.learning.workbench.training import train
+from classifier.learning.workbench.training import refit, train
 from tests.classifier.encoders import tiny_encoder  # noqa: F401
 from tests.classifier.learning.workbench.tasks import PAIRS, VALIDATION, examples, said, small
 
@@ -36,7 +36,7 @@ VARIANTS = {
 ODD = [
     Document(""),
     Document(" \n"),
-    Document("zyzzyva 犬 🙂 \ud83d"),
+    Document("zyzzyva ϟ 🙂 \ud83d"),
     Document("meal " * 2000, target=(9000, 9004)),
     Document("a film", ("dreadful " * 900, ""), (2, 6)),
 ]
@@ -135,7 +135,8 @@ def folder(tiny_encoder, tmp_path):  # noqa: F811
 
 
 def test_a_saved_transformer_needs_and_names_no_folder(folder, tmp_path):
-    model = train(small("transformer", encoder=str(folder), epochs=1), TRAINING).model
+    first = train(small("transformer", encoder=str(folder), epochs=1), TRAINING)
+    model = refit(first, VALIDATION)
     save(model, tmp_path / "model")
     shutil.rmtree(folder)
     found = load(tmp_path / "model").probabilities(ODD)

@@ -11,7 +11,7 @@ ALL = "urls,dates,numbers,stretched"
 
 
 def linear(**options):
-    return make_recipe("linear", options={"min_count": 1, **options})
+    return make_recipe("linear", options={"min_count": 1, "stemming": "none", **options})
 
 
 def test_the_preview_shows_each_step():
@@ -34,6 +34,7 @@ def test_the_preview_shows_each_step():
         ({"normalize": ALL}, "2024-03-01, 1/3/24, 1st of May", "⟨date⟩ , ⟨date⟩ , ⟨date⟩"),
         ({"normalize": ALL}, "March 3, 2020 you may pay", "⟨date⟩ you may pay"),
         ({"normalize": ALL}, "$1,000.50 for mp3 1000th", "$ ⟨number⟩ for mp3 1000th"),
+        ({}, "味道很好", "味道 很 好"),
         ({"tokenizer": "whitespace", "lowercase": False}, "Don't go.", "Don't go."),
     ],
 )
