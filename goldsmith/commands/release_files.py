@@ -44,8 +44,10 @@ def read_release(path: Path, name: str | None) -> Release:
                 if row.get(name) is not None:
                     found.documents.append(_document(row))
                     found.labels.append(shape.marks(row[name], row)[0].label)
-        numeric = shape.type == pa.float64()
-        return Release(splits, None if numeric else [each["name"] for each in question["labels"]])
+        # A retired label that nothing uses is no step on a scale.
+        used = {label for each in splits.values() for label in each.labels}
+        order = [e["name"] for e in question["labels"] if e["name"] in used or not e.get("retired")]
+        return Release(splits, None if shape.type == pa.float64() else order)
 
 
 def _folder(archive: zipfile.ZipFile) -> str | None:

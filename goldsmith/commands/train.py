@@ -12,6 +12,7 @@ from annotation.stats.proportions import wilson
 from annotation.stats.scores import LabelScores, Scores
 from annotation.stats.wording import count
 from classifier.learning import auto
+from classifier.learning.encoder import DEFAULT_ENCODER
 from classifier.learning.model import save
 from classifier.learning.space import fit_space
 from classifier.learning.workbench.card import CardFacts, add_card
@@ -72,7 +73,13 @@ def _list_options(context: click.Context, _: click.Parameter, family: str | None
     help="Show a family's presets and options.",
 )
 @workbench.options
-@learning.ENCODER
+@click.option(
+    "--encoder",
+    metavar="NAME",
+    help="A hub name or a folder: the transformer to fine-tune, or the auto model's encoder, "
+    f"which may be {learning.NO_ENCODER} for n-grams alone.  "
+    f"[default: the preset's, or {DEFAULT_ENCODER}]",
+)
 @learning.SEED
 @learning.JSON
 @text_files.LABEL

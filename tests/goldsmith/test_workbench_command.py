@@ -94,6 +94,17 @@ def test_a_release_brings_its_splits_and_the_order_of_its_labels(folder, questio
     assert trained("release.zip", "--question", question, "--encoder=none")["accuracy"] == 1
 
 
+def test_a_release_that_the_site_made_can_be_learned(team):
+    team.add_items(2)
+    team.add_items(1, "test")
+    team.open_main(1)
+    team.ann.label(lambda uid: "negative" if uid == "i1" else "positive")
+    team.job(team.lead.post("releases/", version="1.0.0"))
+    Path("made.zip").write_bytes(team.lead.download("releases/1.0.0/download/"))
+    result = trained("made.zip", "--model=linear", "--set=epochs=1")
+    assert (result["train_items"], result["test_items"]) == (2, 1)
+
+
 def test_the_options_of_a_family_are_listed():
     listed = run("train", "--list-options", "cnn").stdout
     assert "filter_widths=3,4,5" in listed
