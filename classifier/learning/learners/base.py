@@ -117,7 +117,7 @@ class Predictor(ABC):
 class Suspect:
     row: int  # of the gold
     likelier: Stored
-    doubt: float  # how much likelier that answer is than the gold's: above 0, up to 1
+    doubt: float  # how unlikely the gold's answer is: above 0, up to 1
 
 
 @dataclass(frozen=True)

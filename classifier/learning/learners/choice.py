@@ -28,6 +28,7 @@ from classifier.learning.learners.untrained import untrained
 from classifier.learning.model import Model, restore
 from classifier.learning.saving import Bundle
 from classifier.learning.space import Space
+from classifier.learning.suspects import doubts_about
 
 TINY = 1e-12
 TIE = 1e-6
@@ -143,7 +144,7 @@ class ChoiceLearner(Learner):
         def hold_out() -> HeldOut:
             probabilities = np.zeros((len(answers), len(names)))
             probabilities[kept] = found.out_of_fold
-            doubts = probabilities.max(axis=1) - probabilities[np.arange(len(answers)), answers]
+            doubts = doubts_about(probabilities, answers)
             return HeldOut(best_of(offered_ids(question), probabilities), doubts)
 
         return Training(adapt(found.model, question), hold_out, len(gold) - len(kept))

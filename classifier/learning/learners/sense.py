@@ -30,6 +30,7 @@ from classifier.learning.learners.choice import best_of
 from classifier.learning.learners.lemmas import Inputs, LemmaHead, fit_lemma
 from classifier.learning.learners.parts import Arrays, Part, PartLearner, within
 from classifier.learning.space import Singles, Space
+from classifier.learning.suspects import doubts_about
 
 MOST_ROWS = 6000  # of gold for one lemma; their kernel takes 144 MB
 RIVALS = 5  # the likeliest senses, for the selector
@@ -150,7 +151,7 @@ class SenseLearner(PartLearner):
                 scores[more, :senses] = head.scores(Inputs.of(space, gold.features[more]))
         part = part.calibrated(scores, answers)
         chances = calibration.to_probabilities(scores, part.sharpness)
-        doubts = chances.max(axis=1) - chances[np.arange(len(gold)), answers]
+        doubts = doubts_about(chances, answers)
         found = zip(part.predictions(lemmas, scores), answers, strict=True)
         return part, HeldOut([each if n >= 0 else NO_PREDICTION for each, n in found], doubts)
 

@@ -100,9 +100,9 @@ def test_flipped_labels_are_the_top_suspects():
     assert {(each.row, each.likelier) for each in suspects[:3]} == {(3, 0), (40, 1), (80, 2)}
 
 
-def test_doubt_is_the_lead_of_the_likelier_label():
+def test_doubt_is_the_chance_of_any_other_label():
     found = find_suspects(np.array([[0.5, 0.5], [0.75, 0.25], [0, 1], [1, 0]]), [1, 1, 0, 0])
-    assert found == [Suspect(2, 0, 1, 1.0), Suspect(1, 1, 0, 0.5)]
+    assert found == [Suspect(2, 0, 1, 1.0), Suspect(1, 1, 0, 0.75)]
 
 
 @pytest.mark.parametrize("place", ["folder", "model.zip", None])
