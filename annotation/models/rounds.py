@@ -147,7 +147,7 @@ class Entry(models.Model):
             ),
             models.Index(
                 fields=["round", "held_out", "rank"],
-                condition=Q(free__gt=0, ticket__isnull=True, held_out__gt=""),
+                condition=Q(free__gt=0, ticket__isnull=True) & ~Q(held_out=""),
                 name="fresh_held_out_entries",
             ),
             models.Index(

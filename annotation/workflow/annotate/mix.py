@@ -28,7 +28,7 @@ def fresh(round: Round) -> QuerySet[Entry]:
 def of_split(round: Round, split: str) -> QuerySet[Entry]:
     entries = fresh(round).filter(held_out=split if split in HELD_OUT else "")
     # SQLite uses a partial index only if the query repeats its condition.
-    return entries.filter(held_out__gt="") if split in HELD_OUT else entries
+    return entries.exclude(held_out="") if split in HELD_OUT else entries
 
 
 def start(round: Round, wanted: int) -> Iterator[Entry]:

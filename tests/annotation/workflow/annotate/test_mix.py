@@ -78,3 +78,4 @@ def test_the_next_held_out_item_is_found_by_its_index(team):
     if connection.vendor == "sqlite":  # PostgreSQL rightly scans so small a table
         plan = mix.of_split(Round.objects.get(), "test").order_by("rank")[:1].explain()
         assert "fresh_held_out_entries" in plan
+        assert "ORDER BY" not in plan  # which would sort the whole split
