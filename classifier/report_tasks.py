@@ -29,3 +29,8 @@ def sweep_model_labels(job: int) -> None:
 @shared_task(name=predicting.TASK)
 def answer_inquiry(inquiry: int) -> None:
     predicting.answer(inquiry)
+
+
+@shared_task(name="watch_inquiries", every_tick=True)
+def watch_inquiries(worker: str) -> None:
+    predicting.answer_overdue()

@@ -7,12 +7,14 @@ from annotation.kinds import kind_of
 from annotation.models import Item, Job, Split
 from annotation.web.pages import Context
 from annotation.workflow.review import rechecks
+from classifier.models.reports import ModelLabel
 from classifier.web import plots
 from classifier.web.frame import Visit, model_page
 from classifier.workflow import findings, model_labels, predicting, suspects
 
 PER_PAGE = 25
 USUAL_BATCH = 20
+WEAK = 1 / 3  # a model that doubts more of its gold than this says little about the gold
 FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 
 
@@ -25,6 +27,7 @@ def doubtful(visit: Visit) -> Context:
     return {
         "page": page,
         "rows": suspects.with_items(list(page)),
+        "weak": len(listed.open) > WEAK * visit.found.run.train_items,
         "already_ruled": listed.ruled,
         "capped": len(visit.found.row.suspects or ()) >= suspects.MOST_KEPT,
         "waiting": rechecks.waiting(question).count(),
@@ -41,8 +44,9 @@ def labels(visit: Visit) -> Context:
     job, labeling = model_labels.latest_job(question), model_labels.live(question)
     remaining = model_labels.remaining(visit.actor.project, question).count()
     offers = [model_labels.offer(tuning, each) for each in model_labels.PRECISIONS]
-    rows = model_labels.labels(labeling).select_related("item").order_by("pk") if labeling else []
-    page = Paginator(rows, PER_PAGE).get_page(visit.request.GET.get("page"))
+    rows = model_labels.labels(labeling) if labeling else ModelLabel.objects.none()
+    pages = Paginator(rows.select_related("item").order_by("pk"), PER_PAGE)
+    page = pages.get_page(visit.request.GET.get("page"))
     return {
         "job": job,
         "working": job and job.state in Job.ACTIVE,

@@ -94,7 +94,8 @@ class Scored:
                 continue
             pairs = cells(case.gold, case.predicted, question)
             if gold is None and predicted is None:
-                matches = not is_right(*current(question, case.gold, case.predicted), question)
+                truth, said = current(question, case.gold, case.predicted)
+                matches = not is_right(truth, said, question)
             elif gold is not None and predicted is not None:
                 matches = tuple(wanted) in pairs
             else:

@@ -120,16 +120,16 @@ def score(attempt: jobs.Run) -> jobs.Result:
     kept = [n for n, value in enumerate(train.values) if findings.known(question, value)]
     train = Labelled([train.keys[n] for n in kept], [train.values[n] for n in kept])
     guess, trained = trials.baseline(project, question, train), _digests(train.keys)
-    cases, guesses, seen, total = [], [], set(), own.rows.count()
+    cases: list[Case] = []
+    guesses, seen, total = [], set(), own.rows.count()
     for keys in key_batches(own.rows.all(), AT_ONCE):
         attempt.report(len(cases) / total)
         rows = own.rows.filter(pk__in=keys).order_by("pk")
         usable = [row for row in rows if findings.known(question, row.value)]
         examples = [Example(r.passage, tuple(value for _, value in r.context)) for r in usable]
         for row, said in zip(usable, predicting.on_texts(model, examples, question), strict=True):
-            cases.append(
-                Case(row.pk, *findings.current(question, row.value), *predicting.gist(said))
-            )
+            (truth,) = findings.current(question, row.value)
+            cases.append(Case(row.pk, truth, said.value, said.confidence))
             guesses.append(guess and guess(row.passage))
             if digest(row.text) in trained:
                 seen.add(row.pk)

@@ -8,12 +8,14 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
 from celery import current_app
+from django.db import connection
 from django.utils import timezone
 
 from annotation import jobs
@@ -33,13 +35,15 @@ log = logging.getLogger(__name__)
 TASK = "answer_inquiry"
 MOST_TEXTS, LONGEST_TEXT = 100, 20_000
 PATIENCE = 30.0  # seconds; the first answer may have to load the encoder
+OVERDUE = timedelta(seconds=1)
 NO_WORKER = "No worker is running, and the model lives there. Start one with `goldsmith worker`."
 TOO_SLOW = (
-    "The worker did not answer in time. It may be loading the encoder or busy with long jobs. "
+    "The worker did not answer in time. It may still be loading the encoder. "
     "Try again in a moment, or with fewer texts."
 )
 
 _waiting = threading.BoundedSemaphore(4)  # half of the web server's threads stay for annotators
+_spare = ThreadPoolExecutor(1, "inquiries")
 
 
 @dataclass(frozen=True)
@@ -75,10 +79,6 @@ def on_texts(
         return []
     features = encoders.encode([example.document for example in examples], model.encoder)
     return [still_valid(each, question) for each in model.predict(Batch(features, examples))]
-
-
-def gist(prediction: Prediction) -> tuple[Stored, float]:
-    return prediction.value, float(prediction.confidence)
 
 
 def predict(actor: Annotator, name: str, texts: Sequence[Text]) -> Reply:
@@ -173,13 +173,39 @@ def answer(key: int) -> None:
         question = findings.access_question(run.question.project, run.question_id)
         examples = [Example(_revived(each), tuple(context)) for each, context in inquiry.texts]
         said = on_texts(_loaded(run, str(run.model_file)), examples, question)
-        reply: dict[str, Any] = {"predictions": [[*gist(a), a.probabilities] for a in said]}
+        reply: dict[str, Any] = {
+            "predictions": [[a.value, a.confidence, _chances(a, question)] for a in said]
+        }
     except Refusal as refusal:
         reply = {"error": str(refusal)}
     except Exception:
         log.exception("A prediction failed")
         reply = {"error": "The model failed on these texts. The server's log has the details."}
     row.update(reply=reply)
+
+
+def answer_overdue() -> None:
+    """At a worker's tick: long jobs may fill all of its threads, and a message may be lost."""
+    overdue = Inquiry.objects.filter(taken=False, created_at__lt=timezone.now() - OVERDUE)
+    for key in overdue.values_list("pk", flat=True):
+        _spare.submit(_answer_aside, key)  # the tick must not wait, as it is also the heartbeat
+
+
+def _answer_aside(key: int) -> None:
+    try:
+        answer(key)
+    finally:
+        connection.close()
+
+
+def _chances(prediction: Prediction, question: QuestionSpec) -> dict[str, float]:
+    """Labels that were merged since the run add up."""
+    found: dict[str, float] = {}
+    for label, chance in prediction.probabilities.items():
+        if label in question.names:
+            today = question.label(label).id
+            found[today] = min(found.get(today, 0) + chance, 1)
+    return found
 
 
 def _revived(passage: dict[str, Any]) -> Passage:

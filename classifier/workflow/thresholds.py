@@ -1,6 +1,7 @@
 """Thresholds that a lead chooses on validation items. The test split only reports on them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from annotation.access import Can
 from annotation.errors import Invalid
@@ -63,7 +64,7 @@ def choose(actor: Annotator, name: str, threshold: float | None, label: str = ""
     with acting(actor, Can.MANAGE) as project:
         found = findings.required(findings.access_question(project, name))
         choice = access_choice(found, label)
-        about = {"question_id": found.question.id, "label": choice.curves.label}
+        about: dict[str, Any] = {"question_id": found.question.id, "label": choice.curves.label}
         what = f"the threshold for “{choice.name or found.question.name}”"
         if threshold is None:
             if Threshold.objects.filter(**about).delete()[0]:

@@ -86,7 +86,9 @@ def _columns(row: Gold) -> dict[str, Stored]:
 
 
 def _evidence(keys: Sequence[int], rule: str) -> list[Evidence]:
-    items = Item.objects.filter(pk__in=keys, excluded=False, source__undone=False)
+    items = Item.objects.filter(pk__in=keys, excluded=False, source__undone=False).annotate(
+        sent_back=Exists(Recheck.objects.filter(item=OuterRef("pk")))  # saves each answer a query
+    )
     found = {item.pk: Evidence(item) for item in items}
     entries = Entry.objects.filter(item__in=found).select_related("round")
     for entry in entries.order_by("round__number"):
@@ -99,7 +101,7 @@ def _evidence(keys: Sequence[int], rule: str) -> list[Evidence]:
     standing = Adjudication.objects.filter(item__in=found, stands=True)
     for key, question, value in standing.values_list("item", "question", "value"):
         found[key].rulings[question] = value
-    rechecks = Recheck.objects.filter(item__in=found)
+    rechecks = Recheck.objects.filter(item__in=[item.pk for item in items if item.sent_back])
     for key, question, value in rechecks.values_list("item", "question", "value"):
         found[key].doubted[question] = value
     if rule == Project.Consensus.WEIGHTED:

@@ -1,13 +1,18 @@
 import io
 import json
+from datetime import timedelta
 
 import pandas as pd
+import pytest
 
 from annotation.models import Entry, Job
 from classifier.models.reports import Inquiry, ModelLabel
 from classifier.workflow import predicting
+from goldsmith.celery import app
 from tests.classifier.trained import MODEL, mislabeled, page, retrain, rows, train
+from tests.classifier.workflow.fakes import NAME, WordEncoder
 from tests.support.outside import settled
+from tests.support.team import SENTIMENT, Team
 
 WRONG = [
     mislabeled("wrong-1", "train", "wonderful meal today", "negative"),
@@ -117,3 +122,53 @@ def test_predictions_come_within_the_request_and_leave_nothing(team, broker, mon
         assert "in time" in team.lead.post(f"{MODEL}predict/", 409, texts=["x"])["detail"]
     broker.deliver()
     assert (Job.objects.count(), Inquiry.objects.count()) == (jobs, 0)
+
+
+def test_only_items_that_the_encoder_has_read_are_labeled(team, settings, monkeypatch):
+    settings.ENCODER, encoder = NAME, WordEncoder(monkeypatch)
+    train(team, [*rows("train", 5), *rows("validation", 10)])
+    retrain(team)
+    team.upload([{"id": "late", "text": "wonderful meal", "split": "train"}])
+    result = team.job(team.lead.post(f"{MODEL}labels/", precision=0.8))["result"]
+    assert (result["labeled"], result["unread"]) == (0, 1)
+    team.lead.post(f"{MODEL}predict/", texts=["a new text"])
+    assert encoder.read[-1] == "a new text"
+    encoder.available = False
+    assert "downloaded" in team.lead.post(f"{MODEL}predict/", 409, texts=["more"])["detail"]
+
+
+def test_a_follow_up_has_no_gold_while_its_parent_is_sent_back(site):
+    shown_if = {"question": "sentiment", "answers": ["negative"]}
+    team = Team([SENTIMENT, {"name": "why", "labels": ["food", "staff"], "shown_if": shown_if}])
+    train(team, [row | {"why": None} for row in rows("train", 8)] + [WRONG[0] | {"why": "food"}])
+    assert team.gold("why")["wrong-1"] == "food"
+    team.lead.post(f"{MODEL}suspects/send-back/", top=1)
+    assert "wrong-1" not in team.gold("why")
+    team.lead.post("adjudications/", item="wrong-1", answers={"sentiment": "negative"})
+    assert team.gold("why")["wrong-1"] == "food"
+
+
+def test_a_merge_since_the_run_is_followed(team):
+    train(team, [*rows("train", 8), *rows("test", 1), *WRONG])
+    team.lead.post(f"labels/{team.label_ids()['neutral']}/merge/", into="negative")
+    assert suspects(team) == ["wrong-1"]
+    (said,) = team.lead.post(f"{MODEL}predict/", texts=["ordinary meal"])["predictions"]
+    assert said["answer"] == "negative"
+    assert said["probabilities"].keys() == {"positive", "negative"}
+    assert sum(said["probabilities"].values()) == pytest.approx(1)
+    assert "2 items" in page(team.lead, "model/mistakes/?gold=neutral&predicted=neutral")
+
+
+def test_a_worker_whose_threads_are_all_busy_answers_at_its_tick(team, broker, monkeypatch):
+    train(team, rows("train", 5))
+    monkeypatch.setattr(predicting, "OVERDUE", timedelta(0))
+    monkeypatch.setattr(predicting._spare, "submit", lambda work, key: predicting.answer(key))
+
+    def tick():
+        app.tasks["watch_inquiries"]("a worker")
+        return True
+
+    monkeypatch.setattr("annotation.jobs.worker_is_running", tick)
+    with broker.held():
+        said = team.lead.post(f"{MODEL}predict/", texts=["so dreadful"])
+    assert said["predictions"][0]["answer"] == "negative"
