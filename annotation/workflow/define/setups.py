@@ -15,7 +15,7 @@ from annotation.workflow.define import projects
 
 COPIED_SETTINGS = (
     *("description", "target", "consensus", "validation_share", "test_share", "lease_minutes"),
-    "tokenizer",
+    *("tokenizer", "control_share"),
 )
 COPIED_OF_LABELS = ("name", "definition", "key", "colour", "lemma", "example", "retired")
 
