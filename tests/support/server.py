@@ -35,7 +35,8 @@ def environment(data_dir, **settings):
     """The developer's own GOLDSMITH_* settings must not reach a test's server."""
     ours = ("GOLDSMITH_", "DJANGO_")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-    return inherited | {"GOLDSMITH_DATA_DIR": str(data_dir), "OMP_NUM_THREADS": "1"} | settings
+    own = {"GOLDSMITH_DATA_DIR": str(data_dir), "GOLDSMITH_ENCODER": "none", "OMP_NUM_THREADS": "1"}
+    return inherited | own | settings
 
 
 class Server:

@@ -13,6 +13,7 @@ from goldsmith.settings import *  # noqa: E402, F403
 from goldsmith.settings import DATA_DIR, DATABASES  # noqa: E402
 
 CELERY_BROKER_URL = "memory://"
+ENCODER = "none"  # no test downloads a model
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client would list all static files
 
