@@ -12,7 +12,7 @@ from annotation.web.pages import Context, paged
 from classifier.learning.assessing.figures import Figures
 from classifier.learning.assessing.rules import rules_of
 from classifier.learning.assessing.stored import revive
-from classifier.web import charts, confusion, plots
+from classifier.web import charts, confusion, plots, sides
 from classifier.web.frame import Visit, model_page
 from classifier.workflow import findings, learning_curve, outside_sets, thresholds
 
@@ -124,7 +124,15 @@ def mistakes(visit: Visit) -> Context:
         "narrowed": narrowed and confusion.describe(gold, predicted),
         "everything": address(None, None),
         "page": page,
-        "shown": scored.with_texts(page),
+        "cases": [
+            (
+                each,
+                sides.compared(
+                    visit.question, each.item.passage, each.case.gold, each.case.predicted
+                ),
+            )
+            for each in scored.with_texts(page)
+        ],
     }
 
 

@@ -8,7 +8,7 @@ from annotation.models import Item, Job, Split
 from annotation.web.pages import Context
 from annotation.workflow.review import rechecks
 from classifier.models.reports import ModelLabel
-from classifier.web import plots
+from classifier.web import plots, sides
 from classifier.web.frame import Visit, model_page
 from classifier.workflow import findings, model_labels, predicting, suspects
 
@@ -26,7 +26,10 @@ def doubtful(visit: Visit) -> Context:
     pairs = (findings.current(question, *p) for p in ruled if findings.known(question, *p))
     return {
         "page": page,
-        "rows": suspects.with_items(list(page)),
+        "rows": [
+            (item, each, sides.compared(question, item.passage, each.gold, each.likelier))
+            for item, each in suspects.with_items(list(page))
+        ],
         "weak": len(listed.open) > WEAK * visit.found.run.train_items,
         "already_ruled": listed.ruled,
         "capped": len(visit.found.row.suspects or ()) >= suspects.MOST_KEPT,
@@ -58,7 +61,11 @@ def labels(visit: Visit) -> Context:
         "chart": tuning.encoded and len(tuning.steps) > 1 and plots.promise(tuning),
         "formats": [(name, FORMATS.get(name, name)) for name in WRITERS],
         "page": page,
-        "rows": [row for row in page if findings.known(question, row.value)],
+        "rows": [
+            (row, sides.alone(question, row.item.passage, row.value))
+            for row in page
+            if findings.known(question, row.value)
+        ],
     }
 
 

@@ -5,9 +5,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from annotation.kinds import LabelSpec, QuestionSpec
+from annotation.kinds import LabelSpec, Passage, QuestionSpec
 from classifier.learning.assessing.figures import Cell
-from classifier.web import confusion
+from classifier.web import confusion, sides
 from goldsmith.commands import predict
 from tests.classifier.trained import WORDS, page, rows, train
 from tests.support.team import Team
@@ -97,6 +97,14 @@ def test_of_77_labels_the_matrix_shows_the_most_confused_and_loses_no_item():
     matrix = confusion.matrix(cells, question, lambda gold, predicted: "")
     assert [row.gold for row in matrix.rows] == names[:60:-1]
     assert (matrix.used, matrix.rows[0].elsewhere, matrix.rows[-1].elsewhere) == (77, 0, 61)
+
+
+def test_of_a_long_row_of_tags_only_those_that_differ_are_shown():
+    question = QuestionSpec("q", "q", "tokens", all_labels=tuple(LabelSpec(n, n) for n in "DNV"))
+    passage = Passage("a b c d e f", tuple((n, n + 1) for n in range(0, 11, 2)))
+    found = sides.compared(question, passage, list("DNDNDN"), list("DNVNDN"))
+    assert [(piece.words, piece.label) for piece in found.model[0].pieces] == [("c", "V")]
+    assert found.alike == 5
 
 
 def test_the_web_process_loads_neither_scikit_learn_nor_torch():

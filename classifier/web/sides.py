@@ -1,0 +1,30 @@
+"""Answers as `components/answers.html` shows them, without the name of the page's one question."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from annotation.kinds import Passage, QuestionSpec, Stored, kind_of
+from annotation.web.filters import Shown
+
+MOST_ALIKE = 4  # pieces that both sides may share before only the others are shown
+
+
+@dataclass(frozen=True)
+class Sides:
+    gold: list[Shown]
+    model: list[Shown]
+    alike: int = 0  # pieces that are left out
+
+
+def alone(question: QuestionSpec, passage: Passage, value: Stored) -> list[Shown]:
+    return [Shown(question, kind_of(question).show(value, question, passage))]
+
+
+def compared(question: QuestionSpec, passage: Passage, gold: Stored, model: Stored) -> Sides:
+    """One wrong tag among thirty would be hard to find."""
+    first, second = (kind_of(question).show(each, question, passage) for each in (gold, model))
+    shared = Counter(first) & Counter(second)
+    ours, theirs = (list((Counter(each) - shared).elements()) for each in (first, second))
+    if shared.total() > MOST_ALIKE and ours and theirs:
+        return Sides([Shown(question, ours)], [Shown(question, theirs)], shared.total())
+    return Sides([Shown(question, first)], [Shown(question, second)])
