@@ -6,6 +6,7 @@ import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 
 from celery import Celery
 from kombu.transport import TRANSPORT_ALIASES
@@ -33,6 +34,10 @@ app.set_default()
 def work() -> None:
     """Run a worker until the process ends. Django must be set up."""
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # they load every view, which a worker has no use for
+    # SciPy looks into torch once it is in `sys.modules`, and fails while another thread is still
+    # importing it. So it is imported before there are threads.
+    with suppress(ImportError, OSError):
+        import torch  # noqa: F401
     # Threads, as NumPy and the database release the GIL, and forking is not safe on macOS.
     # Unlike `app.Worker`, this leaves signals, logging and the terminal to us.
     worker = app.WorkController(pool="threads", concurrency=THREADS)

@@ -45,7 +45,7 @@ class PartOut(Shape):
     measures = Measures()
 
 
-class ComparisonOut(Shape):
+class PredictionScoresOut(Shape):
     question = s.CharField(source="question.name")
     sentence = s.CharField()
     caveats = s.ListField(child=s.CharField())
@@ -73,7 +73,7 @@ def _compare(call: Call, prediction_set: int) -> comparison.Comparison:
     return comparison.compare(summary.set, question, **call.data)
 
 
-@endpoint(Can.MANAGE, takes=ScoreFilter, gives=ComparisonOut)
+@endpoint(Can.MANAGE, takes=ScoreFilter, gives=PredictionScoresOut)
 def scores(call: Call, prediction_set: int) -> comparison.Comparison:
     return _compare(call, prediction_set)
 
