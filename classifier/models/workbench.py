@@ -1,1 +1,59 @@
-"""Models that a lead trains by hand."""
+"""The workbench: runs that a lead asks for, and each use of the test items."""
+
+from django.db import models
+
+from annotation.models import Annotator, Job, Question, Release, Upload
+from classifier.models.loop import Run
+
+
+class Experiment(models.Model):
+    """A run of the workbench, from when it is asked for. It shares its numbers with `Run`."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+", db_index=False)
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=80)
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    preset = models.CharField(max_length=32)
+    options = models.JSONField()  # what the lead changed in the preset
+    recipe = models.JSONField()  # with the seed; after a search, the winner's
+    search = models.JSONField(null=True)  # {"trials", "space"}
+    release = models.ForeignKey(Release, models.RESTRICT, null=True, related_name="+")
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="+")
+    embeddings = models.JSONField(null=True)  # that upload's name and checksum, which outlast it
+    stage = models.TextField(blank=True)
+    curve = models.JSONField(default=list)  # of `learning.workbench.runs.Epoch`
+    # All below is written at once, when training has ended.
+    outcome = models.JSONField(null=True)  # `workflow.workbench.experiments.Outcome`
+    cases = models.JSONField(null=True)  # the validation items: [key, gold, predicted]
+    model_file = models.FileField(blank=True)
+    gold_file = models.FileField(blank=True)  # as a `Run` has it
+    run = models.OneToOneField(Run, models.SET_NULL, null=True)  # once it has made suggestions
+    deleted = models.BooleanField(default=False)  # the row stays, so that its number is not reused
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["question", "number"], name="experiment_number_unique")
+        ]
+
+
+class AutoAnswers(models.Model):
+    """What a question's newest automatic model says on the validation items."""
+
+    question = models.OneToOneField(Question, models.CASCADE, related_name="+")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    train_digest = models.CharField(max_length=64)
+    cases = models.JSONField()  # as in `Experiment`
+
+
+class Scoring(models.Model):
+    """One look at the test items. It is counted for good, even once its model is deleted."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
+    subject = models.TextField()  # a `Contender.subject`
+    name = models.TextField()
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    lead = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    cases = models.JSONField()  # as in `Experiment`
+    scores = models.JSONField()  # `stats.scores.Scores`, by the gold as it was
+    created_at = models.DateTimeField(auto_now_add=True)
