@@ -51,6 +51,14 @@ class Redacted(Shape):
     redactions = RedactionOut(many=True)
 
 
+class DismissalIn(Shape):
+    item = s.CharField(max_length=255, trim_whitespace=False)
+
+
+class Dismissed(Shape):
+    dismissals = RedactionOut(many=True)
+
+
 @endpoint(Can.MANAGE, gives=JobOut, status=202)
 def scan(call: Call) -> Job:
     """Search all items for e-mail addresses, phone numbers and duplicates."""
@@ -88,3 +96,19 @@ def redact(call: Call) -> Any:
 @endpoint(Can.MANAGE)
 def undo(call: Call, redaction: int) -> None:
     cleaning.undo(call.actor, redaction)
+
+
+@endpoint(Can.MANAGE, gives=RedactionOut, listed=True)
+def dismissals(call: Call) -> Any:
+    return cleaning.dismissals(call.project)
+
+
+@endpoint(Can.MANAGE, takes=DismissalIn, gives=Dismissed, status=201)
+def dismiss(call: Call) -> Any:
+    """Keep what looks like contact details in an item, and warn of it no more."""
+    return {"dismissals": cleaning.dismiss(call.actor, **call.data)}
+
+
+@endpoint(Can.MANAGE)
+def undo_dismissal(call: Call, dismissal: int) -> None:
+    cleaning.undo_dismissal(call.actor, dismissal)

@@ -138,6 +138,8 @@ in_project = [
     path("findings/exclude/", methods(post=cleaning.exclude_all)),
     path("redactions/", methods(get=cleaning.redactions, post=cleaning.redact)),
     path("redactions/<int:redaction>/", methods(delete=cleaning.undo)),
+    path("dismissals/", methods(get=cleaning.dismissals, post=cleaning.dismiss)),
+    path("dismissals/<int:dismissal>/", methods(delete=cleaning.undo_dismissal)),
 ]
 
 in_study = [

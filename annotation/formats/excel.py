@@ -173,7 +173,8 @@ def _best_sheet(file: BinaryIO, wanted: str | None) -> tuple[Any, list[str]]:
                 if other.end and _has_known_header(other):
                     sheet = other
                     break
-                if other.end and sheet is None:
+                # A sheet of notes often comes first, and is short.
+                if other.end and (sheet is None or other.height > sheet.height):
                     sheet = other
     except (KeyboardInterrupt, SystemExit):
         raise

@@ -42,7 +42,7 @@ def find_header(records: Sequence[Record]) -> Header:
     if known[start] == 1 and below_full_row and name_key("".join(top[start])) != "text":
         start = 0
     if not known[start]:
-        start = _first_below_titles(top)
+        start = _first_below_titles([cells for _, cells in records])
     line, first = records[start]
     below = [cells for _, cells in records[start + 1 :]]
     named = _is_header(first, below, known[start])
@@ -56,7 +56,11 @@ def as_told(header: Header, records: Sequence[Record], named: bool | None) -> He
     if named is None or not filled:
         return header
     if named:
-        return replace(header, names=dict(filled)[header.line], guessed=False)
+        line, names = header.line, dict(filled)[header.line]
+        if header.names is None and _filled(names) == 1 and names[0].strip():  # a title
+            top = filled[: _MOST_TITLE_ROWS + 1]
+            line, names = next((each for each in top if _filled(each[1]) > 1), (line, names))
+        return replace(header, line=line, names=names, width=len(names), guessed=False)
     return replace(header, line=filled[0][0], names=None, known=0, guessed=False)
 
 
@@ -173,12 +177,23 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _first_below_titles(top: list[list[str]]) -> int:
+def _first_below_titles(rows: list[list[str]]) -> int:
     """A title fills one cell, and a row of several names follows it."""
-    for index, cells in enumerate(top):
+    for index, cells in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
         if _filled(cells) > 1:
-            return index if all(map(_could_be_name, cells)) else 0
+            named = all(map(_could_be_name, cells)) or _heads_numbers(cells, rows[index + 1 :])
+            return index if named else 0
     return 0
+
+
+def _heads_numbers(first: list[str], below: list[list[str]]) -> bool:
+    """A word above numbers or dates is a name, and "r1" above "r2" and "r3" is not."""
+    for index, name in enumerate(first):
+        cells = [row[index] for row in below if index < len(row)]
+        word = name.strip() and "9" not in _shape(name)
+        if word and cells and 2 * len(cells) > len(below) and all("9" in _shape(c) for c in cells):
+            return True
+    return False
 
 
 def _could_be_name(cell: str) -> bool:
@@ -201,12 +216,13 @@ def _is_header(first: list[str], below: list[list[str]], known: int) -> bool:
     if known:
         # Beside a sentence or a number, "comment" or "review" is a label and not a name.
         sentence = any(name.strip().endswith(tuple(".!。！")) and " " in name for name in first)
+        # "Sentence no." only looks like a sentence.
+        sentence = sentence and not (len(below) > 2 and _heads_numbers(first, below))
         return not sentence and not _NUMBER.fullmatch(first[0].strip())
     if len(columns) == 1:
         return _could_be_name(columns[0][0]) and not re.search(r"[\s,;]", columns[0][0].strip())
     shapes = [(_shape(name), {_shape(cell) for cell in cells}) for name, cells in columns]
-    # A word above numbers or dates is a name, and "r1" above "r2" and "r3" is not.
-    if any("9" not in name and cells and all("9" in c for c in cells) for name, cells in shapes):
+    if _heads_numbers(first, below):
         return True
     if any("9" in name and cells == {name} for name, cells in shapes):
         return False

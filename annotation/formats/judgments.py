@@ -181,7 +181,7 @@ def wide_layout(
 
 
 def _item_column(columns: list[str], rows: list[Row], notes: list[str]) -> str | None:
-    if named := candidates(columns, "item") or candidates(columns, "text"):
+    if named := candidates(columns, "item"):
         return named[0]
     if not columns:
         return None
@@ -192,7 +192,13 @@ def _item_column(columns: list[str], rows: list[Row], notes: list[str]) -> str |
     )
     apart = not set(first) & others and not all(map(is_number, {*first, *others} - {""}))
     rising = len(set(first)) == len(first) > len(others) and all(map(str.isdecimal, first))
-    if counted or apart or rising or _UNNAMED.fullmatch(columns[0]):
+    unnamed = _UNNAMED.fullmatch(columns[0])
+    if texts := candidates(columns, "text"):
+        # Ids under a name such as "Sentence no." must not pass for an annotator's answers.
+        ids = (counted or apart or rising) and len(set(first)) == len(first) > 2
+        if not ids or unnamed or columns[0] in texts:
+            return texts[0]
+    if counted or apart or rising or unnamed:
         notes.append(f"The column {quoted(columns[0])} was taken as the item.")
         return columns[0]
     notes.append("No column is named item, so each row was taken as one item.")

@@ -38,8 +38,8 @@ def doubtful_labels(uses: Counter[str]) -> Iterator[str]:
     )
     if blanks:
         yield (
-            f"{listed(blanks)} was counted as a label. If it means no answer, give it to "
-            "--missing or empty those cells."
+            f"{listed(blanks)} was counted as a label. If it means no answer, empty those "
+            "cells, or list it among the values that do (--missing on the command line)."
         )
     # Numbers, numbered senses and sets are alike by design.
     words = [label for label, _ in uses.most_common() if not re.search(r"[\d|]", label)]

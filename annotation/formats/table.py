@@ -25,6 +25,7 @@ class BadRow:
     line: int
     reason: str
     raw: str
+    file: str = ""  # in a zip of tables, each of which counts its own lines
 
 
 @dataclass
@@ -48,9 +49,10 @@ class Table:
         return [row for row in head if isinstance(row, Row)]
 
 
-def bad_row(line: int, reason: str, raw: str) -> BadRow:
+def bad_row(line: int, reason: str, raw: str, file: str = "") -> BadRow:
     """A `BadRow` that a database can store, even if its fault is a character that none can."""
-    return BadRow(line, storable(reason), storable(raw))
+    reason = f"{file}: {reason}" if file else reason
+    return BadRow(line, storable(reason), storable(raw), storable(file))
 
 
 def quoted(value: object) -> str:

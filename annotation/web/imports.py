@@ -75,7 +75,7 @@ def items_preview(request: HttpRequest, actor: Annotator, upload: int) -> Contex
         "header": choice(request, "header", ("yes", "no")),
     }
     roles = request.GET.getlist("role")
-    seen = preview.of_items(found, choose=item_previews.chooser(roles), **reading)
+    seen = preview.of_items(found, choose=item_previews.chooser(roles), recall=True, **reading)
     rows = [item_previews.shown(row) for row in seen.rows]
     used = {part for row in rows for part, value in row.items() if value}
     return _word_search(actor.project) | {

@@ -9,15 +9,17 @@ from annotation.access import Can
 from annotation.formats.table import FormatError
 from annotation.formats.tools import doccano, plain
 from annotation.formats.tools.record import Mark, Record, Value
+from annotation.formats.tools.survey import Seen
 from annotation.kinds import BadValue, QuestionSpec, kind_of
 from annotation.kinds.proposal import Proposed
 from annotation.models import Annotator, Upload
-from annotation.web.pages import Context, project_page
+from annotation.web.pages import Context, choice, project_page
 from annotation.workflow import specs
 from annotation.workflow.imported import plans
 from annotation.workflow.imports import uploads
 
 ROWS_SHOWN, LABELS_SHOWN, VALUES_SHOWN, FAULTS_SHOWN = 6, 100, 4, 5
+POINTS_SHOWN = 11
 _OPTIONS = ("item", "annotator", "text", "person", "encoding", "sheet")
 
 
@@ -26,6 +28,7 @@ def preview(request: HttpRequest, actor: Annotator, upload: int) -> Context:
     stored = uploads.access_upload(actor.project, upload)
     query = request.GET
     options: dict[str, Any] = {name: query.get(name, "").replace("\0", "") for name in _OPTIONS}
+    options["header"] = choice(request, "header", ("yes", "no"))
     options["annotators"] = query.getlist("annotators")
     options["missing"] = [w.strip() for w in query.get("missing", "").split(",") if w.strip()]
     options["empty_is_answer"] = "empty_is_answer" in query
@@ -58,7 +61,7 @@ def _unused(proposed: Proposed) -> bool:
 
 def _table(upload: Upload, options: dict[str, Any]) -> Context:
     with suppress(FormatError), uploads.opened(upload, **uploads.reading_options(options)) as table:
-        return {"columns": table.columns, "sheets": table.sheets}
+        return {name: getattr(table, name) for name in ("columns", "sheets", "sheet", "header")}
     return {}
 
 
@@ -70,12 +73,19 @@ def _field(proposed: Proposed, questions: tuple[QuestionSpec, ...]) -> Context:
     return {
         "proposed": proposed,
         "answers": seen.values.total(),
-        "samples": [_shown(value) for value, _ in seen.values.most_common(VALUES_SHOWN)],
+        "samples": [_shown(value) for value in _samples(seen)],
         "settings": settings,
         "homes": [(each, kind_of(each)) for each in questions if kind_of(each).takes(seen)],
         "labels": labels[:LABELS_SHOWN],
         "more_labels": len(labels[LABELS_SHOWN:]),
     }
+
+
+def _samples(seen: Seen) -> list[Value]:
+    """All the points of a short scale, in order. Otherwise the commonest values."""
+    if 0 < len(seen.numbers) <= POINTS_SHOWN:
+        return [*sorted(seen.numbers, key=seen.numbers.__getitem__)]
+    return [value for value, _ in seen.values.most_common(VALUES_SHOWN)]
 
 
 def _row(record: Record, used: list[Proposed]) -> Context:

@@ -26,8 +26,9 @@ SPLIT_WORDS = {name: name for name in Split.values} | dict.fromkeys(("dev", "val
 
 @project_page(Can.MANAGE, "imports/gold.html", "define")
 def gold_preview(request: HttpRequest, actor: Annotator, upload: int) -> Context:
-    # A form leaves out a box that is not ticked, so the first visit is told by having no query.
-    boxes = {name: name in request.GET or not request.GET for name in ("add_items", "add_labels")}
+    # A form leaves out a box that is not ticked, so the first visit is told by its query.
+    first = set(request.GET) <= {"sheet", "header", "encoding"}
+    boxes = {name: first or name in request.GET for name in ("add_items", "add_labels")}
     context = _preview(request, actor, upload, boxes, predicting=False)
     words = re.findall("[a-z]+", context["upload"].name.lower())
     named = {SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS}

@@ -52,6 +52,8 @@ def page(request: HttpRequest, actor: Annotator, version: str, since: str) -> Co
 def _figures(found: Comparison) -> Iterator[tuple[str, str, str]]:
     for pair in found.figures:
         title = FIGURES.get(pair.name, pair.name.capitalize())
+        if pair.name == "guideline_version" and not (pair.before or pair.after):
+            continue  # none were published
         yield title, _figure(pair.before), _figure(pair.after)
     for question in found.questions:
         if (pair := question.alpha).before or pair.after:

@@ -23,6 +23,8 @@ from annotation.workflow.release import (
     scans,
 )
 
+KEPT_SHOWN = 200
+
 
 @project_page(Can.EXPORT, "release/releases.html", "release")
 def index(request: HttpRequest, actor: Annotator) -> Context:
@@ -71,6 +73,7 @@ def findings(request: HttpRequest, actor: Annotator, sort: str) -> Context:
         "current": scans.is_current(project),
         "page": page,
         "flagged": cleaning.explain(project, sort, list(page)),
+        "kept": cleaning.dismissals(project)[:KEPT_SHOWN] if sort == "contacts" else (),
     }
 
 

@@ -11,6 +11,7 @@ from annotation.stats.wording import count, with_range
 from annotation.workflow import specs
 from annotation.workflow.annotate import progress
 from annotation.workflow.define import team
+from annotation.workflow.release import releases
 from annotation.workflow.review import adjudication, agreement
 
 
@@ -62,8 +63,9 @@ class Facts:
         self.stuck = progress.stuck(self.main).count() if self.main else 0
         self.disputes = adjudication.disputed(project).count()
         self.gold = Gold.objects.filter(question__project=project).values("item").distinct().count()
+        self.came_labeled = not rounds and bool(self.gold) and _came_labeled(project)
         self.release = project.releases.order_by("pk").last()
-        self.unreleased = not self.release or self.release.gold_changes != project.gold_changes
+        self.unreleased = not self.release or releases.is_outdated(self.release, project)
         self.alphas = {q.name: agreement.headline(project, q) for q in specs.with_gold(project)}
         self.below_target = [
             name
@@ -77,6 +79,16 @@ def _unanswered(project: Project) -> int:
     answered = Exists(Annotation.objects.filter(item=OuterRef("pk"), standing=Standing.COUNTED))
     settled = Exists(Gold.objects.filter(item=OuterRef("pk")))
     return Item.objects.of(project).servable().filter(~answered, ~settled).count()
+
+
+def _came_labeled(project: Project) -> bool:
+    """Whether files and rules leave nothing to ask of people."""
+    answered = Gold.objects.filter(question__project=project).values("question").distinct()
+    return (
+        not project.gold_sources.filter(removed=False, ask_people=True).exists()
+        and answered.count() == len(specs.questions(project))
+        and not _unanswered(project)
+    )
 
 
 def of(project: Project) -> Overview:
@@ -136,6 +148,9 @@ def _answers(done: progress.Progress) -> str:
 
 
 def _agree(facts: Facts) -> Step:
+    if facts.came_labeled:
+        summary = f"{count(facts.gold, 'item')} with gold from files or rules, and no answers"
+        return Step("agreement", "skipped", summary)
     if not facts.disputes and not (facts.gold and facts.main):
         return Step("agreement", "waiting", "Waits for answers")
     summary = f"{count(facts.gold, 'item')} with gold, {count(facts.disputes, 'open dispute')}"
@@ -163,11 +178,27 @@ def _advice(facts: Facts) -> Advice:
         return Advice("List the senses that annotators choose among.", "Add senses", "questions")
     if not facts.items:
         return Advice("Bring in the texts to label.", "Import items", "imports")
+    if facts.came_labeled:
+        return _advice_on_outside_gold(facts)
     if facts.in_pilot:
         if facts.done.left:
             return Advice(f"The pilot has {_answers(facts.done)}.", "Follow the pilot", "pilots")
         return Advice("The pilot is finished. Is it go or revise?", "Read the report", "pilots")
     return _advice_in_main(facts, facts.main) if facts.main else _advice_before_main(facts)
+
+
+def _advice_on_outside_gold(facts: Facts) -> Advice:
+    if facts.without_text:
+        return _bring_texts(facts)
+    if facts.release is None:
+        sentence = "Every item has gold from a file or a rule. Check a sample before you release."
+        return Advice(sentence, "Find out how good it is", "outside")
+    return _advice_to_release(facts)
+
+
+def _bring_texts(facts: Facts) -> Advice:
+    sentence = f"A release needs the texts, and {count(facts.without_text, 'item')} came without."
+    return Advice(sentence, "Import the texts", "imports")
 
 
 def _advice_before_main(facts: Facts) -> Advice:
@@ -203,10 +234,7 @@ def _advice_after_import(facts: Facts) -> Advice | None:
     if facts.disputes:
         return None
     if facts.without_text:
-        sentence = (
-            f"A release needs the texts, and {count(facts.without_text, 'item')} came without."
-        )
-        return Advice(sentence, "Import the texts", "imports")
+        return _bring_texts(facts)
     if facts.unanswered and facts.unreleased:
         left = count(facts.unanswered, "item")
         sentence = f"The imported answers are settled, and leave {left} unlabeled."
@@ -233,6 +261,10 @@ def _advice_in_main(facts: Facts, main: Round) -> Advice:
     if facts.unreleased and facts.below_target:
         sentence = "All is settled, but agreement is below the target. Look before you release."
         return Advice(sentence, "See what to fix", "agreement")
+    return _advice_to_release(facts)
+
+
+def _advice_to_release(facts: Facts) -> Advice:
     if facts.unreleased:
         return Advice("All that was labeled is settled.", "Make a release", "releases")
     return Advice("The release holds all the gold.", "Download it", "releases")

@@ -1,5 +1,7 @@
 import json
 
+from annotation.models import Redaction
+
 TABLE = """
 lead       GET P/releases/<version>/ | GET P/releases/<version>/since/<since>/
 lead       GET P/contacts/ | GET P/duplicates/ | GET P/redactions/
@@ -8,13 +10,16 @@ lead       GET A/releases/<version>/since/<since>/
 lead       GET A/releases/<version>/since/<since>/changes.jsonl
 lead       POST A/scans/ | GET A/findings/ | POST A/findings/redact/ | POST A/findings/exclude/
 lead       GET,POST A/redactions/ | DELETE A/redactions/<redaction>/
+lead       GET,POST A/dismissals/ | DELETE A/dismissals/<dismissal>/
 """
 
 
 def route_values(team, world):
     """More path values for test_every_route. `world` holds the present ones."""
     (made,) = team.lead.post("redactions/", item=world["uid"], words="Text")["redactions"]
-    return {"redaction": made["id"]}
+    item = Redaction.objects.get(pk=made["id"]).item
+    kept = item.dismissals.create(words="0123 456 789", author=item.source.job.actor)
+    return {"redaction": made["id"], "dismissal": kept.pk}
 
 
 def page_values(lead, api, values, hostile):

@@ -27,6 +27,12 @@ def limits(manifest: Manifest) -> Iterator[str]:
     for question in manifest["questions"]:
         if not sum(question.get("gold", {}).values()):
             continue
+        items = sum(manifest["rows"].values())
+        if (lacking := items - sum(question["gold"].values())) and not question["asked_after"]:
+            yield (
+                f"**{inline(question['name'])}** is null on {lacking:,} of the "
+                f"{count(items, 'item')}, where it was disputed or not answered."
+            )
         labels = [label for label in question["labels"] if not label["retired"]]
         if rare := [inline(label["name"]) for label in labels if _total(label) < RARE]:
             more = [f"{len(rare) - NAMED:,} more"] * (len(rare) > NAMED)

@@ -107,8 +107,9 @@ def read_zip(file: BinaryIO, reading: Reading, encoding: str | None) -> Source:
             # Texts that nobody has labeled are filed under "unknown".
             for record in _records(table, source, reading, person.__str__, person != "unknown"):
                 if isinstance(record, BadRow):
-                    record = bad_row(record.line, f"{member.filename}: {record.reason}", record.raw)
-                yield record
+                    yield bad_row(record.line, record.reason, record.raw, member.filename)
+                else:
+                    yield record._replace(file=member.filename)
             done += 1
 
     source.records = records()

@@ -89,7 +89,7 @@ def gather(
 
 def rejected(record: Record, reason: str) -> BadRow:
     shown = {"item": record.item.id or record.item.text, "annotator": record.annotator}
-    return bad_row(record.line, reason, raw(shown | {"answers": record.answers}))
+    return bad_row(record.line, reason, raw(shown | {"answers": record.answers}), record.file)
 
 
 def _item(found: Gathered, record: Record) -> tuple[str, Subject]:

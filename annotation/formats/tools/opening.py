@@ -1,9 +1,12 @@
 """Tell which tool wrote a file, and hand it to that tool's reader."""
 
 import re
+from collections.abc import Collection
+from itertools import combinations
 from typing import Any, BinaryIO
 
 from annotation.formats.columns import candidates, name_key
+from annotation.formats.labels import is_number, label_key
 from annotation.formats.reading import open_table
 from annotation.formats.table import Table
 from annotation.formats.tools import (
@@ -16,9 +19,13 @@ from annotation.formats.tools import (
     prodigy,
 )
 from annotation.formats.tools.record import Reading, Source
+from annotation.formats.values import as_text
 
 _TOOLS = (goldsmith, label_studio, prodigy, mturk, crowdflower)
 _NUMBERED_PERSON = re.compile(r"(annotator|rater|coder|judge|worker|labell?er|ann)(\d+|[a-z])")
+_NO_PERSON = re.compile("label|gold|truth|pred|output")
+_TICKS = {"yes", "no", "true", "false", "y", "n", "x"}  # columns of these are mostly categories
+_SAMPLE_ROWS, _MOST_COMPARED = 200, 30
 
 
 def open_source(file: BinaryIO, name: str, reading: Reading, **options: Any) -> Source:
@@ -48,8 +55,8 @@ def open_export(file: BinaryIO, name: str, reading: Reading, **options: Any) -> 
     return table
 
 
-def holds_judgments(file: BinaryIO, name: str) -> bool:
-    """Whether that is likelier than texts or gold. Raises `FormatError`."""
+def holds_judgments(file: BinaryIO, name: str, questions: Collection[str] = ()) -> bool:
+    """Whether that is likelier than texts, or gold for `questions`. Raises `FormatError`."""
     found = open_export(file, name, Reading())
     if isinstance(found, Source):
         # Texts with a list of labels may be anyone's gold.
@@ -61,4 +68,27 @@ def holds_judgments(file: BinaryIO, name: str) -> bool:
     # Texts often come with the "user" who wrote them.
     if any(not name_key(column).startswith("user") for column in people):
         return True
-    return bool(people) and not candidates(columns, "text") and len(columns) > 2
+    if people and not candidates(columns, "text") and len(columns) > 2:
+        return True
+    keys = set(map(name_key, columns))
+    answers = keys & set(map(name_key, questions)) or any(map(_NO_PERSON.search, keys))
+    return not answers and _has_columns_that_agree(found)
+
+
+def _has_columns_that_agree(table: Table) -> bool:
+    """As have those of two people: the same few words, mostly but not always in the same rows."""
+    rows = table.peek(_SAMPLE_ROWS)
+    try:
+        columns = [
+            [label_key(as_text(row.cells.get(name))) for row in rows]
+            for name in table.columns[:_MOST_COMPARED]
+        ]
+    except RecursionError:
+        return False
+    for first, second in combinations([c for c in columns if 2 * len(set(c)) <= len(c)], 2):
+        pairs = [(a, b) for a, b in zip(first, second, strict=True) if a and b]
+        same = [a for a, b in pairs if a == b]
+        words = {word for word in same if word not in _TICKS and not is_number(word)}
+        if len(words) > 1 and len(pairs) / 2 < len(same) < len(pairs):
+            return True
+    return False

@@ -66,6 +66,7 @@ class Record(NamedTuple):
     time: datetime | None = None
     seconds: float | None = None
     history: History = History()
+    file: str = ""  # as for a `BadRow`
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from annotation.formats.table import quoted
 from annotation.formats.tokenizers import tokenize
+from annotation.formats.tools.gathering import rejected
 from annotation.formats.tools.record import Record, Value
 from annotation.kinds import BadValue, Passage, Stored
 from annotation.models import Annotation, Annotator, Item, Picked, Project, Standing
@@ -21,6 +22,7 @@ class Checked(NamedTuple):
     item: int
     record: Record
     answers: specs.Answers
+    joins: int | None = None  # the key of an earlier annotation that lacks these questions
 
 
 @dataclass
@@ -41,15 +43,19 @@ class Checker:
             for record in given:
                 try:
                     answers = self._answers(record, passages.get(item, NOWHERE))
-                    if not answers or self._is_known(record, answers, earlier[item]):
+                    theirs = _by_same_person(record, earlier[item])
+                    if not answers or self._is_known(answers, theirs):
                         continue
+                    joined = self._joined(record, answers, theirs) if theirs else None
                     _check_history(record, voters)
                 except BadValue as error:
-                    self.rejections.add(record.line, str(error))
+                    self.rejections.add_row(rejected(record, str(error)))
                     continue
+                if joined:
+                    answers = {key: answers[key] for key in answers if key not in joined.answers}
                 for draft in self.drafts:
                     draft.answers += draft.question.id in answers
-                yield Checked(item, record, answers)
+                yield Checked(item, record, answers, joined.pk if joined else None)
 
     def _passages(self, keys: list[int]) -> dict[int, Passage]:
         if not any(draft.proposed.kind.reads_passage for draft in self.drafts):
@@ -95,27 +101,36 @@ class Checker:
             found[row.item_id][row.annotator.imported_as or row.annotator.name].append(row)
         return found
 
-    def _is_known(
-        self, record: Record, answers: specs.Answers, earlier: dict[str, list[Annotation]]
-    ) -> bool:
-        theirs = [
-            row
-            for row in earlier.get(record.annotator, ())
-            # A member's own answer comes back in the project's export, with its time.
-            if row.annotator.origin == Annotator.Origin.IMPORTED or row.created_at == record.time
-        ]
-        questions = [draft.question for draft in self.drafts]
-        for row in theirs:
-            if answers.items() <= specs.current(questions, row.answers).items():
-                self.known += 1
-                return True
-        for row in theirs:
-            raise BadValue(
-                f"{quoted(record.annotator)} has other answers on this item, from round "
-                f"{row.round.number}. Undo that import first, or rename them if they are "
-                "somebody else."
-            )
-        return False
+    def _current(self, row: Annotation) -> specs.Answers:
+        return specs.current([draft.question for draft in self.drafts], row.answers)
+
+    def _is_known(self, answers: specs.Answers, theirs: list[Annotation]) -> bool:
+        known = any(answers.items() <= self._current(row).items() for row in theirs)
+        self.known += known
+        return known
+
+    def _joined(
+        self, record: Record, answers: specs.Answers, theirs: list[Annotation]
+    ) -> Annotation:
+        """The annotation that these answers add questions to. Raises BadValue if they differ."""
+        row = theirs[0]
+        agrees = all(answers.get(key, value) == value for key, value in self._current(row).items())
+        if agrees and len(theirs) == 1 and row.annotator.origin == Annotator.Origin.IMPORTED:
+            return row
+        raise BadValue(
+            f"{quoted(record.annotator)} has other answers on this item, from round "
+            f"{row.round.number}. Undo that import first, or rename them if they are "
+            "somebody else."
+        )
+
+
+def _by_same_person(record: Record, earlier: dict[str, list[Annotation]]) -> list[Annotation]:
+    return [
+        row
+        for row in earlier.get(record.annotator, ())
+        # A member's own answer comes back in the project's export, with its time.
+        if row.annotator.origin == Annotator.Origin.IMPORTED or row.created_at == record.time
+    ]
 
 
 def _check_history(record: Record, voters: set[str]) -> None:

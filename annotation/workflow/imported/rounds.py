@@ -24,6 +24,7 @@ from annotation.models import (
     Round,
     Standing,
 )
+from annotation.workflow.imported import additions
 from annotation.workflow.imported.answers import Checked
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import insert, key_batches, locked
@@ -41,6 +42,7 @@ class Writer:
         self.sizes: dict[int, Counter[int]] = defaultdict(Counter)  # items, by their answers
         self.people: set[int] = set()
         self.written = 0
+        self.joined = 0  # of those, to annotations that were there
         self._pilots = {r.history.round for r in records if r.history.left_out == "pilot"}
         self._further = {r.history.round for r in records if r.history.picked == "lead"}
         self._now = self._stored(self.now)
@@ -49,7 +51,12 @@ class Writer:
         """`batch` has all the answers on its items. The caller holds the project's lock."""
         by_round: dict[int, list[Checked]] = defaultdict(list)
         for each in batch:
-            by_round[each.record.history.round].append(each)
+            if each.joins:
+                self.people.add(people[each.record.annotator].pk)
+                self.joined += 1
+            else:
+                by_round[each.record.history.round].append(each)
+        additions.stage(self.source, batch)
         keys = list({each.item for each in batch})
         counted = Annotation.objects.filter(item__in=keys, standing=COUNTED)
         prior = Counter(counted.values_list("item", flat=True))

@@ -85,7 +85,7 @@ def _read(
         return search.in_items(staging.project), lambda: search.progress
     table = files.enter_context(staging.table())
     mapping = choose_mapping(table, staging.options.get("mapping") or {})
-    result.update(mapping=asdict(mapping), notes=table.notes)
+    result.update(mapping=asdict(mapping), columns=table.columns, notes=table.notes)
     rows = read_items(table, mapping)
     return search.in_rows(rows, id_from_content) if search else rows, table.progress
 

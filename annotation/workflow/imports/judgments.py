@@ -9,13 +9,22 @@ from annotation import jobs
 from annotation.access import Can, require
 from annotation.errors import Conflict
 from annotation.formats.table import FormatError
-from annotation.formats.tools.gathering import key_of
+from annotation.formats.tools.gathering import key_of, rejected
 from annotation.formats.tools.opening import holds_judgments
 from annotation.formats.tools.record import Record
 from annotation.kinds.proposal import Proposed
 from annotation.models import Adjudication, Annotator, Audit, Import, Item, Job, Round, Upload
+from annotation.workflow import specs
 from annotation.workflow.define import tokens
-from annotation.workflow.imported import answers, matching, people, plans, questions, rounds
+from annotation.workflow.imported import (
+    additions,
+    answers,
+    matching,
+    people,
+    plans,
+    questions,
+    rounds,
+)
 from annotation.workflow.imports import items, lifecycle, uploads
 from annotation.workflow.imports.contract import STAGED, Staging
 from annotation.workflow.imports.staging import Stager
@@ -34,8 +43,9 @@ def start(actor: Annotator, upload: Upload, **options: Any) -> Job:
 
 
 def recognise(upload: Upload) -> bool:
+    asked = [question.name for question in specs.questions(upload.project)]
     with uploads.raw(upload) as file:
-        return holds_judgments(file, upload.name)
+        return holds_judgments(file, upload.name, asked)
 
 
 def stage(staging: Staging) -> jobs.Result:
@@ -49,7 +59,7 @@ def stage(staging: Staging) -> jobs.Result:
     )
     found = plan.found
     for row in found.bad:
-        rejections.add(row.line, row.reason)
+        rejections.add_row(row)
     if obstacle := plan.obstacle:
         raise FormatError(obstacle)
     stager = Stager(staging)
@@ -57,7 +67,7 @@ def stage(staging: Staging) -> jobs.Result:
     by_item: dict[int, list[Record]] = defaultdict(list)
     for record in found.judgments:
         if (key := keys.get(key_of(record.item))) is None:
-            rejections.add(record.line, matching.CLASH)
+            rejections.add_row(rejected(record, matching.CLASH))
         else:
             by_item[key].append(record)
 
@@ -87,6 +97,7 @@ def stage(staging: Staging) -> jobs.Result:
     return asdict(stager.findings) | {
         "tool": found.source.tool,
         "judgments": writer.written,
+        "joined_judgments": writer.joined,
         "known_judgments": checker.known,
         "annotators": len(writer.people),
         "questions": [questions.described(d, writer.written) for d in drafts if d.answers],
@@ -134,6 +145,7 @@ def commit(source: Import, result: jobs.Result) -> str:
 def afterwards(attempt: jobs.Run, source: Import) -> None:
     items.afterwards(attempt, source)
     source.project.refresh_from_db()
+    additions.apply(attempt, source, STAGED)
     rounds.settle(attempt, source, STAGED)
     if tokens.needed(source.project):
         tokens.update_all(attempt)
@@ -142,7 +154,9 @@ def afterwards(attempt: jobs.Run, source: Import) -> None:
 def why_not_undo(source: Import) -> str:
     project, since = source.project, source.job.finished_at or source.created_at
     last = Round.objects.filter(source=source).last()
-    if last and (later := project.rounds.filter(number__gt=last.number).first()):
+    rounds_since = project.rounds.filter(created_at__gt=since)
+    later = project.rounds.filter(number__gt=last.number).first() if last else None
+    if later := later or (rounds_since.first() if source.added_answers.exists() else None):
         mend = " Undo its import first." if later.is_imported else ""
         return f"Round {later.number} builds on these answers.{mend}"
     if (
@@ -168,6 +182,7 @@ def discard(attempt: jobs.Run, source: Import) -> None:
         attempt.report(0)
         rounds.hide(source)
     rounds.delete(attempt, source)
+    additions.discard(attempt, source)
     items.discard(attempt, source)
     if source.undone:
         with locked(source.project) as project:

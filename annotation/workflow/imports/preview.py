@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any
 
 from annotation.formats.items import EMPTY_TEXT, ItemRow, Mapping, choose_mapping, read_items
-from annotation.formats.table import BadRow, FormatError, Table
+from annotation.formats.table import BadRow, FormatError, Table, quoted
 from annotation.formats.values import as_text, is_blank
 from annotation.models import Item, Upload
-from annotation.workflow.imports import uploads
+from annotation.workflow.imports import habits, uploads
 from annotation.workflow.imports.rejections import LISTED
 from annotation.workflow.imports.staging import batches, id_clash, id_from_content
 from annotation.workflow.texts import digest
@@ -57,10 +57,14 @@ class Preview:
 
 
 def of_items(
-    upload: Upload, choose: Callable[[list[str]], dict[str, Any]] | None = None, **options: Any
+    upload: Upload,
+    choose: Callable[[list[str]], dict[str, Any]] | None = None,
+    recall: bool = False,
+    **options: Any,
 ) -> Preview:
     """Takes an import's options, or for the `mapping` a way to `choose` it from the columns.
 
+    With `recall` and neither, the mapping is that of an earlier file with the same columns.
     What was understood before a `problem` is still given.
     """
     preview = Preview()
@@ -68,6 +72,9 @@ def of_items(
         with uploads.opened(upload, **uploads.reading_options(options)) as table:
             preview = _described(table)
             given = choose(table.columns) if choose else options.get("mapping")
+            if recall and not given and (earlier := habits.mapping(upload, table.columns)):
+                name, given = earlier
+                table.notes.append(f"The columns are used as they last were, in {quoted(name)}.")
             preview.mapping = choose_mapping(table, given or {})
             rows = read_items(table, preview.mapping)
             checked, preview.check = _checked(upload, rows)

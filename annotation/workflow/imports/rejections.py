@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from annotation.formats.table import BadRow
+
 LISTED = 50  # rows named in a report; the counts are always complete
 
 
@@ -14,15 +16,20 @@ class Rejections:
     def __init__(self) -> None:
         self.count = 0
         self._store = sqlite3.connect("")
-        self._store.execute("CREATE TABLE bad (line INTEGER PRIMARY KEY, reason TEXT)")
+        self._store.execute("CREATE TABLE bad (line, file, reason, PRIMARY KEY (line, file))")
 
-    def add(self, line: int, reason: str) -> None:
+    def add(self, line: int, reason: str, file: str = "") -> None:
         """A row counts once, with its first fault."""
-        added = self._store.execute("INSERT OR IGNORE INTO bad VALUES (?, ?)", (line, reason))
-        self.count += added.rowcount
+        row = (line, file, reason)
+        self.count += self._store.execute(
+            "INSERT OR IGNORE INTO bad VALUES (?, ?, ?)", row
+        ).rowcount
+
+    def add_row(self, row: BadRow) -> None:
+        self.add(row.line, row.reason, row.file)
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
-        return iter(self._store.execute("SELECT line, reason FROM bad ORDER BY line"))
+        return iter(self._store.execute("SELECT line, reason FROM bad ORDER BY line, file"))
 
     def summary(self) -> dict[str, Any]:
         errors = [{"line": line, "reason": reason} for line, reason in islice(self, LISTED)]

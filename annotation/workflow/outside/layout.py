@@ -20,7 +20,8 @@ from annotation.workflow.imports.staging import without_text
 SAMPLE = 200
 NO_ID = "The id is empty. Fill it in or remove the row."
 PREDICTED = ("prediction", "predicted", "predictedlabel", "pred", "ypred", "output", "modeloutput")
-GOLD = ("gold", "goldlabel", "truth", "groundtruth", "tags", "nertags", "postags", "spans")
+SURELY_GOLD = ("gold", "goldlabel", "truth", "groundtruth", "truelabel", "finallabel")
+GOLD = (*SURELY_GOLD, "tags", "nertags", "postags", "spans")
 CONFIDENCE = ("confidence", "probability", "prob", "proba", "conf", "score")
 
 
@@ -92,6 +93,12 @@ def rows(table: Table, mapping: Mapping) -> Iterator[ItemRow | BadRow]:
             yield without_text(row.line, row.id or "")._replace(metadata=row.metadata)
 
 
+def is_own_csv(table: Table, name: str) -> bool:
+    """By its start as well as its name, since a browser or a person may have renamed it."""
+    starts_so = table.encoding == "utf-8-sig" and table.columns[:2] == ["id", "text"]
+    return table.format == "csv" and (starts_so or "-gold" in name)
+
+
 def unguarded(table: Table) -> Table:
     """Our own CSV, without the apostrophes that keep a spreadsheet from running its texts."""
     plain = (
@@ -118,14 +125,14 @@ def _named(columns: list[str], questions: Sequence[QuestionSpec], predictions: b
     names = {name_key(question.name) for question in questions}
     if own := [column for column in columns if name_key(column) in names]:
         return own
-    likely = [] if predictions else [_first(columns, GOLD[:4])]
+    likely = [] if predictions else [_first(columns, SURELY_GOLD)]
     likely += [*candidates(columns, "label"), _first(columns, GOLD)]
     return list(islice(filter(None, likely), 1))
 
 
 def _mapping(table: Table, given: dict[str, Any], named: list[str], guess_text: bool) -> Mapping:
     free = [column for column in table.columns if column not in named]
-    uid = given["id"] if "id" in given else next(iter(_id_columns(free)), None)
+    uid = given["id"] if "id" in given else next(iter(id_columns(free)), None)
     if given.get("text", not uid or candidates(free, "text") or (guess_text and _has_prose(table))):
         # The answers are set apart first, so that none is taken for the text or the group.
         mapping = choose_mapping(table, {"id": uid, **given, "metadata": named})
@@ -138,7 +145,7 @@ def _mapping(table: Table, given: dict[str, Any], named: list[str], guess_text: 
     return replace(mapping, metadata=tuple(rest))
 
 
-def _id_columns(columns: list[str]) -> list[str]:
+def id_columns(columns: list[str]) -> list[str]:
     found = candidates(columns, "id") or candidates(columns, "item")
     return found if len(found) == 1 else []
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
 from typing import Any
 
 from annotation.formats.items import ItemRow
@@ -13,7 +12,7 @@ from annotation.formats.values import as_text, is_blank
 from annotation.kinds import BadValue, Passage, Stored, cells, kind_of
 from annotation.models import Import, Item, Project
 from annotation.workflow import specs
-from annotation.workflow.imports import staging
+from annotation.workflow.imports import habits, staging
 from annotation.workflow.outside import layout
 from annotation.workflow.outside.drafts import Draft
 from annotation.workflow.outside.matching import Matcher
@@ -34,8 +33,12 @@ class Reading:
     def __init__(
         self, project: Project, table: Table, name: str, options: dict[str, Any], predictions: bool
     ) -> None:
-        if table.format == "csv" and PurePath(name).stem.endswith("-gold"):
+        if layout.is_own_csv(table, name):
             table = layout.unguarded(table)
+        mapping = options.get("mapping") or {}
+        unnamed = "id" not in mapping and not layout.id_columns(table.columns)
+        if unnamed and (uid := habits.id_column(project, table.columns)):
+            options = options | {"mapping": mapping | {"id": uid}}
         self.project, self.table, self.split = project, table, options.get("split")
         questions = specs.with_gold(project)
         self.layout = layout.choose(table, questions, options, predictions=predictions)

@@ -183,9 +183,15 @@ def poll() -> None:
     for project in Project.objects.filter(pk__in=ruled.values("project")):
         if _behind(project):  # a look without the lock, as most ticks find nothing to do
             with locked(project):
-                if imports := _behind(project):
-                    actor, title = imports[0].job.actor, "Applying the rules to new items"
-                    jobs.enqueue(actor, TASK, title, lane="data", imports=[i.pk for i in imports])
+                catch_up(project)
+
+
+def catch_up(project: Project) -> None:
+    """Whatever is queued after this finds the rules applied. The caller holds the lock."""
+    ruled = project.gold_sources.filter(question__isnull=False, removed=False)
+    if ruled.exists() and (imports := _behind(project)):
+        actor, title = imports[0].job.actor, "Applying the rules to new items"
+        jobs.enqueue(actor, TASK, title, lane="data", imports=[i.pk for i in imports])
 
 
 def _behind(project: Project) -> list[Import]:

@@ -12,7 +12,7 @@ from annotation.formats.release.card_labels import NAMED, RARE
 from annotation.formats.release.details import UNKNOWN, Details
 from annotation.formats.release.prose import listing
 from annotation.kinds import QuestionSpec
-from annotation.models import Gold, Item, Project, Redaction
+from annotation.models import Dismissal, Gold, Item, Project, Redaction
 from annotation.stats.verdict import judge
 from annotation.stats.wording import count
 from annotation.workflow import specs
@@ -116,7 +116,10 @@ def _scanned(project: Project) -> Iterator[Check]:
         remedy = Remedy("Redact or exclude", "release-contacts" if current else "")
         yield Check("contacts", "warning", sentence, remedy)
     else:
-        yield Check("contacts", "fine", "No e-mail address or phone number is left to be seen.")
+        kept = Dismissal.objects.filter(item__project=project).count()
+        but = f", but for {kept:,} that you chose to keep" if kept else ""
+        sentence = f"No e-mail address or phone number is left to be seen{but}."
+        yield Check("contacts", "fine", sentence)
     if copies:
         sentence = f"{count(copies, 'item')} would count twice, being the same as another."
         remedy = Remedy("See duplicates", "release-duplicates" if current else "")
@@ -133,8 +136,9 @@ def _glance(project: Project) -> tuple[int, int] | None:
         return None
     served = {key: not excluded for key, excluded, _ in rows}
     found = scans.look(project, list(served))
-    redacted = set(Redaction.objects.filter(item__in=served).values_list("item", "words"))
-    contacts = {f.item_id for f in found if f.words and (f.item_id, f.words) not in redacted}
+    decided = set(Redaction.objects.filter(item__in=served).values_list("item", "words"))
+    decided.update(Dismissal.objects.filter(item__in=served).values_list("item", "words"))
+    contacts = {f.item_id for f in found if f.words and (f.item_id, f.words) not in decided}
     families = [f.family for f in found if f.family is not None and served[f.item_id]]
     return len(contacts), len(families) - len(set(families))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, Max, QuerySet
 
 from annotation import jobs
 from annotation.access import Can
 from annotation.errors import Invalid, NotFound
 from annotation.formats import masking
-from annotation.models import Annotator, Finding, Item, Job, Project, Redaction
+from annotation.models import Annotator, Dismissal, Finding, Item, Job, Project, Redaction
 from annotation.stats.wording import count
 from annotation.workflow.define import items
 from annotation.workflow.release import scans
@@ -71,6 +71,12 @@ def redactions(project: Project) -> QuerySet[Redaction]:
     return Redaction.objects.filter(item__project=project).select_related("item").order_by("-pk")
 
 
+def stamp(project: Project) -> str:
+    """It changes when the redactions do."""
+    found = Redaction.objects.filter(item__project=project).aggregate(n=Count("pk"), last=Max("pk"))
+    return f"{found['n']} to {found['last']}" if found["n"] else ""
+
+
 def redact(actor: Annotator, item: str, words: str = "") -> list[Redaction]:
     """Redact these words, or else every e-mail address and phone number in the item.
 
@@ -80,7 +86,7 @@ def redact(actor: Annotator, item: str, words: str = "") -> list[Redaction]:
         row = items.access_item(project, uid=item)
         if words and not any(masking.stretches(text, words) for text in scans.words_of(row)):
             raise Invalid("words", "This item does not hold these words. Copy whole words from it.")
-        wanted = [words] if words else [f.words for f in scans.look(project, [row.pk]) if f.words]
+        wanted = [words] if words else _contacts(row, but=row.dismissals.all())
         if not wanted:
             raise Invalid("words", "No e-mail address or phone number is here. Give the words.")
         for each in wanted:
@@ -99,6 +105,35 @@ def undo(actor: Annotator, redaction: int) -> None:
             raise NotFound("There is no such redaction in this project.")
         Redaction.objects.filter(item__in=_with_same_text(found.item), words=found.words).delete()
         record(actor, "undid a redaction in the item", found.item)
+
+
+def dismissals(project: Project) -> QuerySet[Dismissal]:
+    return Dismissal.objects.filter(item__project=project).select_related("item").order_by("-pk")
+
+
+def dismiss(actor: Annotator, item: str) -> list[Dismissal]:
+    """Let what looks like contact details in this item stand, and warn of it no more."""
+    with acting(actor, Can.MANAGE) as project:
+        row = items.access_item(project, uid=item)
+        if not (wanted := _contacts(row, but=row.redactions.all())):
+            raise Invalid("item", "No e-mail address or phone number is left in this item.")
+        for words in wanted:
+            row.dismissals.get_or_create(words=words, defaults={"author": actor})
+        record(actor, "kept what looks like contact details in the item", row)
+        return list(dismissals(project).filter(item=row))
+
+
+def undo_dismissal(actor: Annotator, dismissal: int) -> None:
+    with acting(actor, Can.MANAGE) as project:
+        if (found := dismissals(project).filter(pk=dismissal).first()) is None:
+            raise NotFound("There is no such dismissal in this project.")
+        found.delete()
+        record(actor, "reopened the contact details in the item", found.item)
+
+
+def _contacts(item: Item, but: QuerySet[Any]) -> list[str]:
+    decided = {"", *but.values_list("words", flat=True)}
+    return [f.words for f in scans.look(item.project, [item.pk]) if f.words not in decided]
 
 
 def _with_same_text(item: Item) -> QuerySet[Item]:

@@ -19,7 +19,8 @@ from annotation.formats.release import layout
 from annotation.formats.release.details import OTHER, Details
 from annotation.formats.release.draft import Draft
 from annotation.models import Annotator, Gold, Job, Project, Release
-from annotation.workflow.release import contents, datasheet, manifest, privacy
+from annotation.workflow.outside import rules
+from annotation.workflow.release import cleaning, contents, datasheet, manifest, privacy
 from annotation.workflow.transactions import acting, locked, record
 
 VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,39}")
@@ -42,6 +43,12 @@ def next_version(project: Project) -> str:
     return "" if last else "1.0.0"
 
 
+def is_outdated(release: Release, project: Project) -> bool:
+    """Whether gold or redactions have changed since it was built."""
+    now = project.gold_changes, cleaning.stamp(project)
+    return (release.gold_changes, release.redactions) != now
+
+
 def has_gold(project: Project) -> bool:
     return Gold.objects.filter(question__project=project).exists()
 
@@ -57,6 +64,7 @@ def start(actor: Annotator, version: str, notes: str = "", **details: Any) -> Jo
             raise Conflict(f"Version {version} exists, and a release never changes. Use a new one.")
         if not has_gold(project):
             raise Conflict("There is no gold to release yet. Label some items first.")
+        rules.catch_up(project)
         return jobs.enqueue(
             actor,
             "build_release",
@@ -71,7 +79,7 @@ def start(actor: Annotator, version: str, notes: str = "", **details: Any) -> Jo
 def build(attempt: jobs.Run) -> jobs.Result:
     actor, version = attempt.job.actor, attempt.job.arguments["version"]
     project = actor.project
-    gold_changes = project.gold_changes
+    gold_changes, redactions = project.gold_changes, cleaning.stamp(project)
     if not published(project).filter(version=version).exists():
         with tempfile.TemporaryDirectory() as scratch:
             draft = Draft(Path(scratch))
@@ -89,6 +97,7 @@ def build(attempt: jobs.Run) -> jobs.Result:
                     sha256=sha256,
                     manifest=facts,
                     gold_changes=gold_changes,
+                    redactions=redactions,
                     author=actor,
                 )
                 record(actor, f"released version {version}")

@@ -13,7 +13,17 @@ from annotation.access import Can
 from annotation.formats import masking
 from annotation.kinds import kind_of
 from annotation.kinds.shapes import SHAPES
-from annotation.models import Annotation, Annotator, Finding, Gold, Item, Job, Project, Redaction
+from annotation.models import (
+    Annotation,
+    Annotator,
+    Dismissal,
+    Finding,
+    Gold,
+    Item,
+    Job,
+    Project,
+    Redaction,
+)
 from annotation.workflow import specs
 from annotation.workflow.texts import digest
 from annotation.workflow.transactions import acting, key_batches, locked
@@ -109,11 +119,12 @@ def words_of(item: Item) -> list[str]:
 
 
 def open_contacts(project: Project) -> QuerySet[Finding]:
-    """Those that a release would show. It holds ambiguous items too, beside the splits."""
-    redacted = Redaction.objects.filter(item=OuterRef("item"), words=OuterRef("words"))
+    """Those that a release would show, unless dismissed. It holds ambiguous items too."""
+    same = {"item": OuterRef("item"), "words": OuterRef("words")}
     return Finding.objects.filter(
         Q(item__excluded=False) | Q(item__ambiguity__isnull=False),
-        ~Exists(redacted),
+        ~Exists(Redaction.objects.filter(**same)),
+        ~Exists(Dismissal.objects.filter(**same)),
         project=project,
         kind__in=(Finding.Kind.EMAIL, Finding.Kind.PHONE),
     )

@@ -77,3 +77,17 @@ def test_a_sheet_that_understates_its_size_is_refused_all_the_same(monkeypatch):
             archive.writestr(name, honest.read(name).replace(b'ref="A1:AB90"', b'ref="A1"'))
     with pytest.raises(FormatError, match="reaches to cell AB90"):
         open_table(data, "a.xlsx")
+
+
+def test_the_table_is_found_behind_a_sheet_of_notes_and_below_a_title():
+    rows = {"A1": ["Guest book, 2026"], "A3": ["Ref No", "What the guest wrote", "Stars"]}
+    rows |= {f"A{n}": [f"00{n}", f"Visit {n} was fine.", 4] for n in (4, 5, 6)}
+    table = open_table(workbook(Notes={"A1": ["Collected in spring"]}, Corpus=rows), "a.xlsx")
+    assert (table.sheet, table.columns) == ("Corpus", rows["A3"])
+    assert [row.line for row in table.rows] == [4, 5, 6]
+
+
+def test_a_title_is_not_taken_for_the_names_when_the_user_says_that_there_are_some():
+    rows = {"A1": ["Guest book"], "A2": ["What the guest wrote", "Town"], "A3": ["Fine.", "Lyon"]}
+    table = open_table(workbook(Corpus=rows), "a.xlsx", header=True)
+    assert table.columns == rows["A2"]

@@ -121,8 +121,8 @@ def test_rare_misspellings_and_bare_punctuation_are_noted():
     usual = "mild,mild\nmoderate,moderate\nbank.1,bank.1\n" * 10
     notes = read(f"ann,bob\n{usual}moderat,?\nfatal,bank.2\n").notes
     assert notes[-2:] == [
-        "“?” was counted as a label. If it means no answer, give it to --missing or empty those "
-        "cells.",
+        "“?” was counted as a label. If it means no answer, empty those cells, or list it among "
+        "the values that do (--missing on the command line).",
         "“moderat”, used 1 time(s), was counted as a label of its own. If it means “moderate”, "
         "correct it.",
     ]

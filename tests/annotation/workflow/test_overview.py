@@ -1,3 +1,8 @@
+from annotation.workflow import overview
+from tests.support import releases
+from tests.support.outside import import_gold
+
+
 def test_the_next_thing_to_do_follows_the_workflow(team):
     def advice():
         return team.lead.get("overview/")["next"]
@@ -34,3 +39,16 @@ def test_a_draft_and_a_further_round_are_not_overlooked(team):
     team.bob.label("negative")
     team.open_main(2, items={"status": "disputed"})
     assert team.lead.get("overview/")["next"] == "Round 2 has 0 of 2 answers."
+
+
+def test_with_all_gold_imported_the_advice_is_a_check_and_a_redaction_is_newer_work(team):
+    import_gold(team, [{"id": "a", "text": "Mail jo@example.org", "sentiment": "positive"}])
+    assert overview.of(team.project).advice.page == "outside"
+    releases.make(team)
+    assert overview.of(team.project).advice.action == "Download it"
+    (made,) = team.lead.post("redactions/", item="a")["redactions"]
+    assert overview.of(team.project).steps[-1].summary == "Version 1.0.0; there is newer work"
+    team.lead.delete(f"redactions/{made['id']}/")
+    assert overview.of(team.project).steps[-1].summary == "Version 1.0.0"
+    team.add_items(1)
+    assert overview.of(team.project).advice.action == "Write guidelines"

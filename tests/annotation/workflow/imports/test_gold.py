@@ -184,3 +184,9 @@ def test_an_item_is_still_served_while_a_required_question_has_no_gold(team):
     import_gold(team, "id,text,sentiment,spam\na,One.,positive,no\nb,Two.,positive,\n", "g.csv")
     team.open_main()
     assert [each["item"]["id"] for each in team.ann.take(5)] == ["b"]
+
+
+def test_the_csv_export_of_gold_imports_unchanged_under_any_name(team):
+    import_gold(team, [{"id": "a", "text": "=) nice", "sentiment": "positive"}])
+    job = import_gold(team, team.lead.download("exports/gold.csv"), "renamed.csv")
+    assert (job["state"], job["result"]["bad_rows"]) == ("done", 0)

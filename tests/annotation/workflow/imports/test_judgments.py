@@ -1,10 +1,13 @@
+import io
 import json
+import zipfile
 
 import pytest
 
 from annotation.models import Annotation, Annotator, Job, Round
 from annotation.workflow import overview
 from annotation.workflow.imported import rounds
+from tests.support import releases
 from tests.support.people import Person
 from tests.support.team import Team, as_file
 
@@ -223,3 +226,83 @@ def test_an_export_of_every_kind_imports_again_as_the_same_data(site):
             [row[key] for key in same] for row in rows
         ]
         assert json.dumps(team.export("gold"), sort_keys=True) == json.dumps(gold, sort_keys=True)
+
+
+TONES = "item,annotator,tone\na,ann,calm\na,bob,calm\nb,ann,angry\nb,bob,calm\n"
+
+
+def test_a_later_file_adds_a_new_question_to_the_same_peoples_answers_until_it_is_undone(empty):
+    bring(empty, VOTES)
+    before = answers(empty)
+    result = bring(empty, TONES, "tones.csv")["result"]
+    assert (result["judgments"], result["joined_judgments"], result["rounds"]) == (4, 4, [])
+    assert answers(empty)["b", "ann"] == {"label": "negative", "tone": "angry"}
+    assert empty.gold("tone") == {"a": "calm"}
+    alpha = empty.lead.get("agreement/", question="tone")["coefficients"]["krippendorff_alpha"]
+    assert (alpha["n"], alpha["value"]) == (2, pytest.approx(0))
+    assert "4 joined the same person" in page(empty, "import/")
+    assert bring(empty, TONES, "tones.csv")["result"]["known_judgments"] == 4
+
+    empty.lead.delete(f"imports/{empty.project.imports.order_by('pk')[1].pk}/")
+    assert answers(empty) == before
+    assert [question.name for question in empty.project.questions.all()] == ["label"]
+
+
+def test_a_new_question_beside_a_changed_answer_adds_nothing(empty):
+    bring(empty, VOTES)
+    before = answers(empty)
+    later = "item,annotator,label,rating\na,ann,Positive,1\nb,ann,neutral,2\n"
+    job = bring(empty, later)
+    assert (job["state"], [each["line"] for each in job["result"]["errors"]]) == ("failed", [3])
+    assert answers(empty) == before
+
+
+def test_bad_rows_on_the_same_line_of_two_files_in_a_zip_both_count(empty):
+    rows = [{"text": "Ann ran", "label": [[0, end, "PER"]], "Comments": []} for end in (3, 99)]
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name in ("ann.jsonl", "bob.jsonl"):
+            archive.writestr(name, "\n".join(map(json.dumps, rows)))
+    result = bring(empty, packed.getvalue(), "export.zip", skip_bad_rows=True)["result"]
+    assert result["bad_rows"] == 2
+    assert [(each["line"], each["reason"][:9]) for each in result["errors"]] == [
+        (2, "ann.jsonl"),
+        (2, "bob.jsonl"),
+    ]
+
+
+def test_a_wide_sheet_with_peoples_names_and_numbered_sentences_is_recognised(empty):
+    votes = ["pos,pos", "neg,neg", "pos,neg", "pos,pos", "neg,neg", "pos,pos"]
+    rows = "".join(f"{n:03},Text {n} here.,{pair}\n" for n, pair in enumerate(votes))
+    sheet = f"Our coding,,,\nSentence no.,Sentence,Maria,Wei Ling\n{rows}"
+    assert empty.store(sheet, "coding.csv")["kind"] == "judgments"
+    assert bring(empty, sheet)["result"]["annotators"] == 2
+    assert answers(empty)["002", "Wei Ling"] == {"label": "neg"}
+
+
+def test_the_page_can_be_told_that_the_first_row_holds_names(empty):
+    sheet = "What the guest wrote,Maria,Wei\nFine.,pos,pos\nPoor.,neg,pos\nBad.,neg,neg\n"
+    address = f"uploads/{empty.store(sheet, 'coding.csv')['id']}/judgments/"
+    assert "The first row holds" in page(empty, address)
+    told = page(empty, f"{address}?header=yes")
+    assert "2 annotators gave 6 judgments" in told
+    assert 'name="header" value="yes"' in told
+
+
+def test_the_name_of_an_imported_file_is_in_the_export_and_in_no_release(empty):
+    bring(empty, VOTES, "secret-batch.csv")
+    exported = empty.export("annotations")
+    assert {row["imported_from"] for row in exported} == {"secret-batch.csv"}
+    assert not any(
+        b"secret-batch" in each for each in releases.files(releases.make(empty)).values()
+    )
+    again = bring(empty, "\n".join(map(json.dumps, exported)), "again.jsonl")["result"]
+    assert (again["judgments"], again["known_judgments"]) == (0, 5)
+
+
+def test_the_card_says_on_how_many_released_items_a_question_has_no_gold(empty):
+    bring(empty, VOTES)
+    bring(empty, TONES.replace("angry", "calm"))
+    card = releases.files(releases.make(empty))["README.md"].decode()
+    assert "**label** is null on 1 of the 2 items" in card
+    assert "**tone** is null" not in card

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from annotation.workflow.outside import rules
+from tests.support import releases
 from tests.support.outside import import_gold, settled
 
 RULE = "questions/sentiment/rule/"
@@ -123,3 +124,12 @@ def test_outside_gold_keeps_its_question_and_labels_and_follows_a_merge(starred)
     assert starred.gold() == {"s3": "neutral"}
     starred.lead.post(f"labels/{ids['neutral']}/merge/", into="negative")
     assert [item["id"] for item in starred.lead.rows("items/", label=ids["negative"])] == ["s3"]
+
+
+def test_a_release_right_after_an_import_holds_the_gold_that_a_rule_gives_it(team):
+    team.upload([{"id": "a", "text": "Fine", "stars": 5, "split": "train"}])
+    cases = [{"answer": "positive", "low": 4}]
+    team.lead.put("questions/sentiment/rule/", field="stars", cases=cases)
+    team.upload([{"id": "b", "text": "Good", "stars": 4, "split": "train"}])
+    rows = releases.rows(releases.make(team), "data/train.jsonl")
+    assert [(row["id"], row["sentiment"]) for row in rows] == [("a", "positive"), ("b", "positive")]

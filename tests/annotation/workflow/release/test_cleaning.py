@@ -122,3 +122,18 @@ def test_an_id_that_is_an_address_is_found_and_replaced(team):
     archive = make(team)
     assert rows(archive, "data/train.jsonl")[-1]["id"].startswith("redacted-")
     assert b"example.org" not in b" ".join(files(archive).values())
+
+
+def test_a_false_alarm_can_be_kept_and_redacting_all_passes_it_over(site):
+    team = Team()
+    team.upload([{"id": "a", "text": "Order 0123 456 789"}, {"id": "b", "text": "jo@example.org"}])
+    (kept,) = team.lead.post("dismissals/", item="a")["dismissals"]
+    assert kept["words"] == "0123 456 789"
+    assert "1 item may hold" in str(team.lead.get("release-checklist/"))
+    team.lead.post("scans/")
+    assert team.job(team.lead.post("findings/redact/"))["result"] == {"redactions": 1}
+    assert "but for 1 that you chose to keep" in str(team.lead.get("release-checklist/"))
+    assert b"0123 456 789" in team.lead.browser().get("/projects/reviews/contacts/").content
+
+    team.lead.delete(f"dismissals/{kept['id']}/")
+    assert [x["id"] for x in team.lead.get("findings/", sort="contacts")["results"]] == ["a"]

@@ -1,0 +1,50 @@
+"""Answers to further questions, which join the annotation that an earlier file brought."""
+
+from collections.abc import Callable, Sequence
+
+from annotation import jobs
+from annotation.models import AddedAnswers, Annotation, Import
+from annotation.workflow.imported.answers import Checked
+from annotation.workflow.review import gold
+from annotation.workflow.specs import Answers
+from annotation.workflow.transactions import key_batches, locked
+
+
+def stage(source: Import, batch: Sequence[Checked]) -> None:
+    AddedAnswers.objects.bulk_create(
+        AddedAnswers(source=source, annotation_id=each.joins, answers=each.answers)
+        for each in batch
+        if each.joins
+    )
+
+
+def apply(attempt: jobs.Run, source: Import, progress: float) -> None:
+    _rewrite(attempt, source, progress, lambda present, added: present | added)
+
+
+def discard(attempt: jobs.Run, source: Import) -> None:
+    def without(present: Answers, added: Answers) -> Answers:
+        return {question: value for question, value in present.items() if question not in added}
+
+    if source.undone:
+        _rewrite(attempt, source, 0, without)
+    for keys in key_batches(source.added_answers.all()):
+        with locked(source.project):
+            attempt.report(0)
+            AddedAnswers.objects.filter(pk__in=keys).delete()
+
+
+def _rewrite(
+    attempt: jobs.Run,
+    source: Import,
+    progress: float,
+    change: Callable[[Answers, Answers], Answers],
+) -> None:
+    for keys in key_batches(source.added_answers.all(), gold.SETTLE_BATCH):
+        with locked(source.project) as project:
+            attempt.report(progress)
+            rows = list(AddedAnswers.objects.filter(pk__in=keys).select_related("annotation"))
+            for row in rows:
+                row.annotation.answers = change(row.annotation.answers, row.answers)
+            Annotation.objects.bulk_update([row.annotation for row in rows], ["answers"])
+            gold.settle(project, list({row.annotation.item_id for row in rows}))

@@ -1,0 +1,109 @@
+"""Models that releases list. Each release scores their stored answers against its own gold."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+from numpy.random import default_rng
+
+from annotation.formats.release.layout import Row
+from annotation.kinds import QuestionSpec
+from annotation.models import Baseline, Gold, Project, Split
+from annotation.stats.scores import one_label, score
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model that gives one label to an item. Labels are ids, by item key."""
+
+    name: str
+    family: str
+    recipe: dict[str, Any]
+    embeddings: dict[str, str] | None  # a file's name and checksum
+    trials: int  # settings among which the recipe was chosen
+    release: str | None  # that it learned from, or None for the project's gold
+    train_items: int
+    learned: Mapping[int, str]
+    answers: Mapping[int, str]  # on test items
+    test_uses: int  # how often the question's test items have scored any model
+
+
+def of(project: Project) -> QuerySet[Baseline]:
+    return Baseline.objects.filter(question__project=project).order_by("pk")
+
+
+def keys(question: QuestionSpec) -> set[str]:
+    return set(Baseline.objects.filter(question=question.id).values_list("key", flat=True))
+
+
+# The caller of each of the next four holds the project's lock.
+def enter(question: QuestionSpec, key: str, entry: Entry) -> None:
+    facts = dict(vars(entry))
+    apart = {name: list(facts.pop(name).items()) for name in ("learned", "answers")}
+    own = {name: facts.pop(name) for name in ("name", "test_uses")}
+    Baseline.objects.create(question_id=question.id, key=key, facts=facts, **apart, **own)
+
+
+def withdraw(question: QuestionSpec, key: str) -> None:
+    Baseline.objects.filter(question=question.id, key=key).delete()
+
+
+def answer_again(question: QuestionSpec, key: str, answers: Mapping[int, str]) -> None:
+    Baseline.objects.filter(question=question.id, key=key).update(answers=list(answers.items()))
+
+
+def count_test_uses(question: QuestionSpec, uses: int) -> None:
+    Baseline.objects.filter(question=question.id).update(test_uses=uses)
+
+
+@dataclass
+class Trial:
+    """One baseline, held against the items of a release as they are written."""
+
+    baseline: Baseline
+    question: QuestionSpec
+    learned: dict[int, str]
+    answers: dict[int, str]
+    pairs: Counter[tuple[str, str]] = field(default_factory=Counter)  # gold and predicted
+    same: int = 0  # train items that it learned with the label that they have here
+
+    def see(self, split: str | None, gold: Mapping[str, Gold]) -> None:
+        if not split or not (settled := gold.get(self.question.id)):
+            return
+        key, names = settled.item_id, self.question.names
+        if split == Split.TRAIN and key in self.learned:
+            self.same += names.get(self.learned[key]) == names[settled.value]
+        elif split == Split.TEST and key in self.answers and key not in self.learned:
+            self.pairs[names[settled.value], names.get(self.answers[key], "")] += 1
+
+    def facts(self, mask: Callable[[str], str]) -> Row:
+        marks = ((one_label(a), one_label(b)) for a, b in self.pairs.elements())
+        found, stated = score(marks, default_rng(0)), self.baseline.facts
+        vectors = stated["embeddings"]
+        return {
+            "name": mask(self.baseline.name),
+            "question": self.question.name,
+            "family": stated["family"],
+            "recipe": dict(sorted(stated["recipe"].items())),
+            "embeddings": vectors and {"name": mask(vectors["name"]), "sha256": vectors["sha256"]},
+            "trials": stated["trials"],
+            "trained_on": {
+                "release": stated["release"],
+                "items": stated["train_items"],
+                "in_this_release": self.same,
+            },
+            "accuracy": found.accuracy.as_json(),
+            "macro_f1": found.macro.f1.as_json(),
+            "test_uses": self.baseline.test_uses,
+        }
+
+
+def trials(project: Project, questions: list[QuestionSpec]) -> list[Trial]:
+    by_id = {question.id: question for question in questions}
+    return [
+        Trial(each, by_id[each.question_id], dict(each.learned), dict(each.answers))
+        for each in of(project)
+        if each.question_id in by_id
+    ]
