@@ -19,7 +19,7 @@ from annotation.models.outside import (
 from annotation.models.projects import Annotator, Event, Guideline, Project, Role
 from annotation.models.quality import QuizAnswer, QuizAttempt, Reference
 from annotation.models.questions import Colour, Label, Question
-from annotation.models.releases import Datasheet, Dismissal, Finding, Redaction, Release
+from annotation.models.releases import Baseline, Datasheet, Dismissal, Finding, Redaction, Release
 from annotation.models.rounds import Assignment, Cursor, Entry, Picked, Round
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "Assignment",
     "Audit",
     "AuditCase",
+    "Baseline",
     "Colour",
     "CrowdWorker",
     "Cursor",

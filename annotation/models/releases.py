@@ -2,6 +2,7 @@ from django.db import models
 
 from annotation.models.items import Item
 from annotation.models.projects import Annotator, Project
+from annotation.models.questions import Question
 
 
 class Release(models.Model):
@@ -29,6 +30,21 @@ class Datasheet(models.Model):
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     details = models.JSONField()  # the fields of `formats.release.details.Details`
+
+
+class Baseline(models.Model):
+    """A model that releases list. See `workflow.release.baselines.Entry`."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=40)  # by which whoever listed it knows it
+    name = models.TextField()
+    facts = models.JSONField()
+    learned = models.JSONField()  # [item's key, label's id], for each train item that it saw
+    answers = models.JSONField()  # the same for what it said on test items
+    test_uses = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["question", "key"], name="one_baseline")]
 
 
 class Redaction(models.Model):

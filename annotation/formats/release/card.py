@@ -7,7 +7,14 @@ from typing import Any
 import pyarrow as pa
 import yaml
 
-from annotation.formats.release import card_agreement, card_labels, card_process, citation, layout
+from annotation.formats.release import (
+    card_agreement,
+    card_baselines,
+    card_labels,
+    card_process,
+    citation,
+    layout,
+)
 from annotation.formats.release.details import OTHER
 from annotation.formats.release.layout import SPLITS, Manifest, Row
 from annotation.formats.release.prose import (
@@ -53,6 +60,7 @@ def write(manifest: Manifest, schemas: dict[str, pa.Schema], example: Row | None
         _data(manifest, schemas["train"], example),
         card_labels.write(manifest),
         card_agreement.write(manifest),
+        card_baselines.write(manifest),
         section(
             "## How it was made",
             section("### The texts", paragraphs(manifest["source"]) or NOT_STATED),

@@ -32,7 +32,8 @@ def write(manifest: Manifest) -> str:
                 f"{count(n, 'time')}."
                 for name, n in uses.items()
             ),
-            "That leaves out the automatic model, which is scored there whenever it is trained.",
+            "Not counted are the test scores that Goldsmith shows unasked, of its automatic model "
+            "and of imported predictions.",
             "`manifest.json` has each recipe in full.",
         ),
     )

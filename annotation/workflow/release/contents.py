@@ -20,6 +20,7 @@ from annotation.kinds import kind_of
 from annotation.kinds.shapes import SHAPES
 from annotation.models import Item
 from annotation.workflow import specs
+from annotation.workflow.release import baselines
 from annotation.workflow.release.cases import Case, provenance, read
 from annotation.workflow.release.tally import Tally
 from annotation.workflow.transactions import key_batches, locked
@@ -35,7 +36,7 @@ class Writer:
         self.project = attempt.job.actor.project
         self.questions = specs.questions(self.project)
         self.asked = [question for question in self.questions if kind_of(question).has_gold]
-        self.tally = Tally(self.asked)
+        self.tally = Tally(self.asked, baselines.trials(self.project, self.asked))
         self.context_names: set[str] = set()
         items = Item.objects.of(self.project)
         used = {

@@ -63,7 +63,7 @@ def build(
         "guideline_version": project.guideline_version,
         "questions": [_question(project, each, tally, mask) for each in specs.questions(project)],
         "rounds": [_round(project, each, tally, mask) for each in project.rounds.all()],
-        "baselines": [],
+        "baselines": [each.facts(mask) for each in tally.baselines],
     }
 
 

@@ -9,6 +9,7 @@ from annotation.kinds import Passage, QuestionSpec, Vote, kind_of
 from annotation.kinds.shapes import SHAPES
 from annotation.models import Gold, Item
 from annotation.stats.pooling import Pool
+from annotation.workflow.release.baselines import Trial
 
 
 class QuestionTally:
@@ -24,7 +25,8 @@ class QuestionTally:
 
 
 class Tally:
-    def __init__(self, questions: Sequence[QuestionSpec]) -> None:
+    def __init__(self, questions: Sequence[QuestionSpec], baselines: Sequence[Trial] = ()) -> None:
+        self.baselines = baselines
         self.questions = {question.id: QuestionTally(question) for question in questions}
         self.rows = Counter[str]()  # by table
         self.left_out = Counter[str]()
@@ -34,6 +36,8 @@ class Tally:
         self.suggested_by: set[str] = set()
 
     def add_item(self, row: Row, split: str | None, gold: dict[str, Gold]) -> None:
+        for baseline in self.baselines:
+            baseline.see(split, gold)
         for key, settled in gold.items() if split else ():
             counts = self.questions[key]
             counts.gold[str(split)] += 1
