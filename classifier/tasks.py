@@ -3,7 +3,7 @@
 from celery import shared_task
 
 from annotation import jobs
-from classifier import report_tasks  # noqa: F401
+from classifier import report_tasks, workbench_tasks  # noqa: F401
 from classifier.workflow import embedding, schedule, training
 
 

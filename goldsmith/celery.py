@@ -14,7 +14,7 @@ from kombu.transport import TRANSPORT_ALIASES
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 3
-THREADS = 4
+THREADS = 5  # the workbench trains in one of them at most
 
 TRANSPORT_ALIASES["sqla"] = "goldsmith.broker:Transport"
 # Celery ranks these above our settings. They are some other project's, and so is their queue.

@@ -11,7 +11,7 @@ from annotation.workflow.imports import removal
 from annotation.workflow.transactions import acting, record
 
 # The others bring the project in line with a change that is already made, so they must finish.
-CANCELLABLE = ("import_file", "build_release")
+CANCELLABLE = ("import_file", "build_release", "train_experiment")
 
 
 def of(project: Project) -> QuerySet[Job]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from annotation import jobs
 from annotation.errors import Conflict
@@ -20,6 +20,7 @@ from annotation.workflow.transactions import locked
 from classifier.learning import learners
 from classifier.learning.learners import Predictor
 from classifier.models import Run, Suggester
+from classifier.models.workbench import Experiment
 from classifier.workflow import files, material
 from classifier.workflow.material import Labelled
 
@@ -33,7 +34,14 @@ def of(question: QuestionSpec) -> QuerySet[Run]:
 
 
 def latest(question: QuestionSpec) -> Run | None:
-    return of(question).first()
+    """Of the automatic model's runs."""
+    return of(question).filter(experiment=None).first()
+
+
+def next_number(question: QuestionSpec) -> int:
+    """The workbench's runs share these numbers. The caller holds the project's lock."""
+    tables = (table.objects.filter(question=question.id) for table in (Run, Experiment))
+    return 1 + max(int(rows.aggregate(last=Max("number", default=0))["last"]) for rows in tables)
 
 
 def is_stored(run: Run) -> bool:
@@ -59,7 +67,7 @@ def gold_seen(run: Run) -> dict[str, Labelled]:
 
 
 def digest(gold: Seen) -> str:
-    return hashlib.sha256(_written(gold)).hexdigest()
+    return hashlib.sha256(written(gold)).hexdigest()
 
 
 def record(attempt: jobs.Run, model: Predictor, gold: Seen, *, left_out: int, **fields: Any) -> Run:
@@ -68,7 +76,7 @@ def record(attempt: jobs.Run, model: Predictor, gold: Seen, *, left_out: int, **
     learners.save(model, saved, project.tokenizer)
     stem = f"{files.runs_folder(project)}/{secrets.token_hex(16)}"
     model_file = default_storage.save(f"{stem}.zip", ContentFile(saved.getvalue()))
-    squeezed = gzip.compress(_written(gold), mtime=0)
+    squeezed = gzip.compress(written(gold), mtime=0)
     gold_file = default_storage.save(f"{stem}.json.gz", ContentFile(squeezed))
     run = Run(
         question_id=question.id,
@@ -87,8 +95,7 @@ def record(attempt: jobs.Run, model: Predictor, gold: Seen, *, left_out: int, **
     with locked(project):
         if not attempt.own_row().exists():
             raise jobs.Superseded
-        last = latest(question)
-        run.number = last.number + 1 if last else 1
+        run.number = next_number(question)
         run.save()
         pruned = _prune(question)
     for name in pruned:
@@ -105,6 +112,6 @@ def _prune(question: QuestionSpec) -> list[str]:
     return list(old.values())
 
 
-def _written(gold: Seen) -> bytes:
+def written(gold: Seen) -> bytes:
     splits = {split: {"items": each.keys, "values": each.values} for split, each in gold.items()}
     return json.dumps(splits, sort_keys=True, separators=(",", ":")).encode()

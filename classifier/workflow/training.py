@@ -22,6 +22,7 @@ from classifier.models import Run, Suggester
 from classifier.workflow import assessment, encoders, lessons, material, picking, runs, schedule
 from classifier.workflow.features import Store
 from classifier.workflow.pool import Pool, draw
+from classifier.workflow.workbench import contenders
 
 BATCH = 250  # suggestions under one lock
 
@@ -66,6 +67,7 @@ def run(attempt: jobs.Run) -> jobs.Result:
     for each in ready:
         if each.lesson:
             assessment.assess(attempt, each.run, each.lesson)
+            contenders.enter_auto(each.run, each.lesson)
             Run.objects.filter(pk=each.run.pk).update(assessed=True)
     return {"runs": {each.question.name: each.run.number for each in ready}}
 

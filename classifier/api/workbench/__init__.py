@@ -1,0 +1,1 @@
+"""The workbench's routes, below `projects/{slug}/model/{question}/workbench/`."""

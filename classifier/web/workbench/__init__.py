@@ -1,0 +1,1 @@
+"""The workbench's pages, below `projects/{slug}/model/workbench/`."""

@@ -1,0 +1,78 @@
+"""The form for a new run. Its fields come from `OPTIONS`, and a script fills them."""
+
+from itertools import groupby
+from typing import Any
+
+from django.http import HttpRequest
+
+from annotation.access import Can
+from annotation.errors import Invalid
+from annotation.models import Split
+from annotation.web.pages import Context
+from classifier.learning.workbench.options import FAMILIES, OPTIONS
+from classifier.learning.workbench.presets import PRESETS, STANDARD, make_recipe
+from classifier.learning.workbench.search import MOST_TRIALS, USUAL_TRIALS
+from classifier.learning.workbench.text import MOST_PREVIEWED
+from classifier.learning.workbench.training import check_available
+from classifier.models.workbench import Experiment
+from classifier.web.workbench.frame import workbench_page
+from classifier.workflow import encoders
+from classifier.workflow.workbench import experiments, sources
+from classifier.workflow.workbench.contenders import Field
+
+MOST_IN_GRID = 12  # labels; the costs of more are typed as JSON
+ABOUT = {
+    "linear": "Weighs words and word pairs. Quick, and easy to read.",
+    "mlp": "A hidden layer combines the words, in any order.",
+    "cnn": "Finds short phrases, wherever they stand.",
+    "rnn": "Reads the words in their order.",
+    "transformer": "Adapts a pretrained model. Slow, and often the best.",
+}
+
+
+@workbench_page(Can.MANAGE, "form")
+def page(request: HttpRequest, field: Field) -> Context:
+    project, question = field.project, field.question
+    like = {str(each.number): each for each in experiments.of(question)}.get(
+        request.GET.get("like", "")
+    )
+    releases = [e for e in project.releases.order_by("-pk") if sources.described(e, question)]
+    versions = [None, *(each.version for each in releases)]
+    offered = [sources.access_source(project, question, each) for each in versions]
+    hub = [each.recipe.encoder for each in PRESETS["transformer"].values()]
+    return {
+        "like": like,
+        "start": _start(like),
+        "families": [(name, title, ABOUT[name]) for name, title in FAMILIES.items()],
+        "presets": [
+            (family, name, preset, _lack(family, name))
+            for family, presets in PRESETS.items()
+            for name, preset in presets.items()
+        ],
+        "groups": [(g, list(each)) for g, each in groupby(OPTIONS.values(), lambda o: o.group)],
+        "sources": [(e.release, e.size(Split.TRAIN), e.size(Split.VALIDATION)) for e in offered],
+        "labels": question.offered if len(question.offered) <= MOST_IN_GRID else None,
+        "encoders": [*hub, *encoders.folders()],
+        "trials": like.search["trials"] if like and like.search else USUAL_TRIALS,
+        "most_trials": MOST_TRIALS,
+        "most_previewed": MOST_PREVIEWED,
+    }
+
+
+def _start(like: Experiment | None) -> dict[str, Any]:
+    """After a search, the winner's settings."""
+    if not like:
+        return {"family": next(iter(FAMILIES)), "preset": STANDARD, "options": {}}
+    family = like.recipe["family"]
+    asked = make_recipe(family, like.preset, like.options).as_json()
+    won = {name: value for name, value in like.recipe.items() if asked.get(name) != value}
+    kept = {name: value for name, value in like.options.items() if name in like.recipe}
+    return {"family": family, "preset": like.preset, "options": kept | won}
+
+
+def _lack(family: str, preset: str) -> str:
+    try:
+        check_available(PRESETS[family][preset].recipe)
+    except Invalid:
+        return "Needs Goldsmith’s “neural” extra."
+    return ""

@@ -1,0 +1,44 @@
+"""What the workbench's pages share: the question, and its contenders."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest
+
+from annotation.access import Can
+from annotation.errors import NotFound
+from annotation.models import Annotator
+from annotation.web.pages import Context, View, choice, project_page
+from classifier.workflow import findings
+from classifier.workflow.workbench import experiments
+from classifier.workflow.workbench.contenders import Field
+
+
+def workbench_page(permission: Can, template: str) -> Callable[[Callable[..., Context]], View]:
+    """The view gets the request and the `Field`, once there is a question that it can learn."""
+
+    def decorate(view: Callable[..., Context]) -> View:
+        @wraps(view)
+        def page(request: HttpRequest, actor: Annotator, **path: Any) -> Context:
+            project = actor.project
+            questions = {each.name: each for each in experiments.questions(project)}
+            if path and not questions:
+                raise NotFound
+            if not questions:
+                return {}
+            question = questions[choice(request, "question", questions) or next(iter(questions))]
+            query = urlencode({"question": question.name})
+            context = {
+                "questions": list(questions),
+                "question": question,
+                "query": query,
+                "model_query": f"?{query}" if len(findings.questions(project)) > 1 else "",
+                "bench_api": f"/api/v1/projects/{project.slug}/model/{question.id}/workbench/",
+            }
+            return context | view(request, Field(project, question), **path)
+
+        return project_page(permission, f"workbench/{template}.html", "model")(page)
+
+    return decorate

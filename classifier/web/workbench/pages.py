@@ -1,0 +1,151 @@
+"""The table of models, one run, and comparisons."""
+
+from dataclasses import dataclass
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+
+from annotation.access import Can
+from annotation.errors import Conflict, Invalid
+from annotation.models import Job, Split
+from annotation.stats.estimate import Estimate
+from annotation.stats.wording import count, percent
+from annotation.web.pages import PER_PAGE, Context, choice
+from classifier.learning.workbench.options import FAMILIES, OPTIONS
+from classifier.learning.workbench.recipe import Recipe
+from classifier.learning.workbench.runs import Trial
+from classifier.models.workbench import Experiment
+from classifier.web.workbench import plots
+from classifier.web.workbench.frame import workbench_page
+from classifier.workflow import findings
+from classifier.workflow.workbench import comparing, contenders, experiments, scoring, uses
+from classifier.workflow.workbench.contenders import Field
+
+MOST_USES = 20
+
+
+@workbench_page(Can.REVIEW, "table")
+def table(request: HttpRequest, field: Field) -> Context:
+    # Jobs first, so that one which ends meanwhile still makes the page reload.
+    scoring_jobs = scoring.under_way(field)
+    unfinished = list(experiments.of(field.question).filter(outcome__isnull=True))
+    digests = {each.train_digest for each in field.contenders} - {""}
+    return {
+        "unfinished": unfinished,
+        "scoring_jobs": scoring_jobs,
+        "scoring_failure": scoring.last_failure(field),
+        "field": field,
+        "bars": plots.standings(field.standings),
+        "validation_items": len(field.gold(Split.VALIDATION)),
+        "mixed_gold": len(digests) > 1,
+        "about_gold": findings.about_gold(field.question, Split.VALIDATION),
+        "uses": [
+            (each, scoring.scores_of(each).accuracy)
+            for each in contenders.scorings(field.question).defer("cases")[:MOST_USES]
+        ],
+        "most_models": comparing.MOST_MODELS,
+    }
+
+
+@workbench_page(Can.REVIEW, "run")
+def run(request: HttpRequest, field: Field, run: int) -> Context:
+    scoring_jobs = scoring.under_way(field)
+    found = experiments.access_run(field.question, run)
+    recipe, state = Recipe.from_json(found.recipe), experiments.state(found)
+    outcome = experiments.outcome_of(found) if found.outcome else None
+    return {
+        "run": found,
+        "state": state,
+        "active": state in Job.ACTIVE,
+        "source": experiments.source_of(found),
+        "family": FAMILIES[recipe.family],
+        "settings": recipe.described(),
+        "outcome": outcome,
+        "curves": plots.curves(found.curve, outcome.kept_epoch if outcome else None),
+        "scoring_jobs": scoring_jobs,
+        **(_trained(field, found, outcome) if outcome else {}),
+    }
+
+
+def _trained(field: Field, run: Experiment, outcome: experiments.Outcome) -> Context:
+    own, tested = field.find(experiments.key_of(run)), uses.latest_scoring(field.question, run)
+    return {
+        "field": field,
+        "own": own,
+        "pinned": experiments.is_suggesting(run),
+        "sentence": _sentence(outcome),
+        "trials": [(_changes(each), each) for each in outcome.trials],
+        "test": tested and scoring.scores_of(tested),
+        "scoring_failure": scoring.last_failure(field),
+        "rivals": [each for each in field.contenders if each is not own],
+        "longest": uses.LONGEST_TEXT,
+    }
+
+
+def _sentence(outcome: experiments.Outcome) -> str:
+    found = outcome.validation.accuracy
+    if found.value is None or found.low is None or found.high is None:
+        return "There was no validation gold, so this run has no score."
+    return (
+        f"It gets {percent(found.value)} of {count(found.n, 'validation item')} right "
+        f"(95% interval {percent(found.low)} to {percent(found.high)}). "
+        f"Always giving the commonest label gets {percent(outcome.commonest or 0)}."
+    )
+
+
+def _changes(trial: Trial) -> str:
+    changed = ((OPTIONS[name], value) for name, value in trial.options.items())
+    return ", ".join(f"{each.title}: {each.shown(value)}" for each, value in changed) or "As given"
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    pair: comparing.Pair
+
+    @property
+    def sentence(self) -> str:
+        first, second = self.pair.first.called, self.pair.second.called
+        return f"{first[0].upper()}{first[1:]} and {second}: {self.pair.found.sentence}"
+
+    @property
+    def accuracy(self) -> tuple[str, str]:
+        return _ranged(self.pair.found.difference)
+
+    @property
+    def macro_f1(self) -> tuple[str, str]:
+        return _ranged(self.pair.found.macro_f1_difference)
+
+    @property
+    def p_values(self) -> list[str]:
+        both = self.pair.found.p_value, self.pair.found.adjusted_p_value
+        return ["–" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in both]
+
+
+def _ranged(difference: Estimate) -> tuple[str, str]:
+    if (found := plots.in_points(difference)).value is None:
+        return "–", ""
+    ends = f"{plots.signed(found.low)} to {plots.signed(found.high)}"
+    return plots.signed(found.value), "no interval" if found.low is None else ends
+
+
+@workbench_page(Can.REVIEW, "comparison")
+def comparison(request: HttpRequest, field: Field) -> Context:
+    split = choice(request, "split", comparing.SPLITS) or Split.VALIDATION.value
+    try:
+        pairs = comparing.pairs(field, request.GET.getlist("model"), split)
+    except (Invalid, Conflict) as refusal:
+        return {"problem": str(refusal)}
+    rows = {str(n): Row(n, pair) for n, pair in enumerate(pairs, 1)}
+    chosen = rows[choice(request, "pair", rows) or "1"]
+    page = Paginator(chosen.pair.differing, PER_PAGE).get_page(request.GET.get("page"))
+    return {
+        "split": split,
+        "rows": list(rows.values()),
+        "chosen": chosen,
+        "evident": sum(each.found.significant for each in pairs),
+        "plot": plots.differences(pairs),
+        "page": page,
+        "differences": chosen.pair.with_texts(list(page)),
+        "all_tested": all(field.scoring(a.first) and field.scoring(a.second) for a in pairs),
+    }

@@ -1,0 +1,109 @@
+"""Whether one contender is better than another, and what stands in the way of saying so."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from numpy.random import default_rng
+
+from annotation.errors import Conflict, Invalid
+from annotation.models import Item, Split
+from annotation.stats.wording import count
+from classifier.learning.workbench.comparison import Comparison, compare, corrected
+from classifier.workflow import findings
+from classifier.workflow.workbench.contenders import Contender, Field, Labels
+
+MOST_MODELS = 6  # fifteen pairs, each with a bootstrap of its own
+SPLITS = (Split.VALIDATION.value, Split.TEST.value)
+
+
+@dataclass(frozen=True)
+class Difference:
+    item: Item
+    gold: str
+    first: str
+    second: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: Contender
+    second: Contender
+    found: Comparison[int]
+    caveats: list[str]
+    labels: tuple[Labels, Labels, Labels]  # the gold, and what each has said
+
+    @property
+    def differing(self) -> list[int]:
+        """Where only the first is right, then only the second, then neither."""
+        return [*self.found.only_first, *self.found.only_second, *self.found.both_wrong]
+
+    def with_texts(self, keys: Sequence[int]) -> list[Difference]:
+        items = Item.objects.defer("metadata").in_bulk(keys)
+        return [
+            Difference(items[key], *(each[key] for each in self.labels))
+            for key in keys
+            if key in items
+        ]
+
+
+def pairs(field: Field, keys: Sequence[str], split: str = Split.VALIDATION) -> list[Pair]:
+    """Every pair, with Holm's correction among them. The same request gives the same intervals."""
+    chosen = [field.find(key, "models") for key in dict.fromkeys(keys)]
+    if not 2 <= len(chosen) <= MOST_MODELS:
+        raise Invalid("models", f"Choose 2 to {MOST_MODELS} models to compare.")
+    for each in chosen if split == Split.TEST else ():
+        if not field.scoring(each):
+            raise Conflict(
+                f"The test items have not scored {each.called}. Compare on validation, "
+                "or first score it on test, which is counted."
+            )
+    gold, said = field.gold(split), {each: field.answers(each, split) for each in chosen}
+    matched = list(combinations(chosen, 2))
+    found = corrected(
+        [compare(gold, said[a], said[b], default_rng(0), (a.called, b.called)) for a, b in matched]
+    )
+    about_gold = findings.about_gold(field.question, split)
+    return [
+        Pair(a, b, each, _caveats(field, split, a, b, each) + about_gold, (gold, said[a], said[b]))
+        for (a, b), each in zip(matched, found, strict=True)
+    ]
+
+
+def _caveats(
+    field: Field, split: str, a: Contender, b: Contender, found: Comparison[int]
+) -> list[str]:
+    notes, noun = [], f"{split} item"
+    if found.left_out:
+        notes.append(
+            f"Left out: {count(found.left_out, noun)} with gold that one of the two has not "
+            "answered. A run answers those that its source had at the time."
+        )
+    if relabeled := field.relabeled(a, split) | field.relabeled(b, split):
+        notes.append(
+            f"The gold of {count(len(relabeled), noun)} has changed since one of the two was "
+            "first scored. Both are judged by today’s."
+        )
+    if a.train_digest and b.train_digest and a.train_digest != b.train_digest:
+        notes.append(
+            f"They learned from different gold, of {a.train_items:,} and {b.train_items:,} "
+            "items, so a difference may come from the data and not from the model."
+        )
+    notes += [
+        f"What {each.called} learned from is not known. If it saw these items, it looks too good."
+        for each in (a, b)
+        if not each.train_digest
+    ]
+    if split == Split.TEST:
+        notes.append(f"The test items have been used for scoring {count(field.test_uses, 'time')}.")
+    elif guided := [each.called for each in (a, b) if _guided(each)]:
+        notes.append(
+            f"These items guided the stopping or the search of {' and '.join(guided)}, "
+            "which flatters a score a little."
+        )
+    return notes
+
+
+def _guided(contender: Contender) -> bool:
+    run = contender.experiment
+    return bool(run and (run.search or run.recipe["patience"]))

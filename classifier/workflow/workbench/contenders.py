@@ -1,0 +1,229 @@
+"""All that can be compared: the workbench's runs, imported predictions and the automatic model.
+
+Each is judged by today's gold, on the items that it has answered.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+from numpy.random import default_rng
+
+from annotation.errors import Invalid
+from annotation.kinds import QuestionSpec
+from annotation.models import PredictionSet, Project, Split
+from annotation.stats.estimate import Estimate
+from annotation.stats.scores import Scores, one_label, score
+from annotation.stats.wording import count, percent
+from annotation.workflow.outside import predictions
+from annotation.workflow.release import baselines
+from annotation.workflow.transactions import locked
+from classifier.models import Run, Suggester
+from classifier.models.workbench import AutoAnswers, Experiment, Scoring
+from classifier.workflow import material, trials
+from classifier.workflow.lessons import Lesson
+from classifier.workflow.workbench import experiments, sources
+
+AUTO = "auto"
+GONE = "(a deleted label)"
+Labels = dict[int, str]  # today's label names, by item key
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    key: str  # "run-3", "predictions-5" or "auto"
+    subject: str  # changes when the model behind the key does
+    name: str
+    called: str  # within a sentence
+    origin: str
+    row: Experiment | AutoAnswers | PredictionSet
+    train_items: int | None = None
+    train_digest: str = ""
+    suggesting: bool = False
+    baseline: bool = False
+
+    @property
+    def experiment(self) -> Experiment | None:
+        return self.row if isinstance(self.row, Experiment) else None
+
+
+@dataclass(frozen=True)
+class Standing:
+    contender: Contender
+    validation: Scores
+    test: Estimate | None  # accuracy, once it has been scored there
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """One question's contenders. Make one for a request: it reads the gold once."""
+
+    project: Project
+    question: QuestionSpec
+    _gold: dict[str, Labels] = field(default_factory=dict)
+
+    @cached_property
+    def contenders(self) -> list[Contender]:
+        return [*self._runs(), *self._auto(), *self._imported()]
+
+    def find(self, key: str, name: str = "model") -> Contender:
+        for each in self.contenders:
+            if each.key == key:
+                return each
+        known = ", ".join(each.key for each in self.contenders[:12]) or "none yet"
+        raise Invalid(name, f"There is no trained model “{key[:40]}”. The models are: {known}.")
+
+    @cached_property
+    def test_uses(self) -> int:
+        return scorings(self.question).count()
+
+    def scoring(self, contender: Contender) -> Scoring | None:
+        return self._latest_scorings.get(contender.subject)
+
+    @cached_property
+    def _latest_scorings(self) -> dict[str, Scoring]:
+        rows = scorings(self.question).filter(subject__in=[c.subject for c in self.contenders])
+        return {each.subject: each for each in rows.order_by("pk")}
+
+    def gold(self, split: str) -> Labels:
+        if split not in self._gold:
+            found = material.gold(self.question, split)
+            self._gold[split] = self._named(zip(found.keys, found.values, strict=True))
+        return self._gold[split]
+
+    def answers(self, contender: Contender, split: str) -> Labels:
+        """On test there are none until the contender has been scored there."""
+        if split != Split.TEST and isinstance(contender.row, PredictionSet):
+            found = predictions.values_by_item(contender.row, self.question, split)
+            return self._named(found.items())
+        return self._named((key, said) for key, _, said in self._cases(contender, split))
+
+    def relabeled(self, contender: Contender, split: str) -> set[int]:
+        """The items whose gold has changed since the contender was first scored on them."""
+        then = self._named((key, gold) for key, gold, _ in self._cases(contender, split))
+        now = self.gold(split)
+        return {key for key, name in then.items() if now.get(key, name) != name}
+
+    def scores(self, contender: Contender, split: str) -> Scores:
+        gold, said = self.gold(split), self.answers(contender, split)
+        pairs = ((one_label(gold[key]), one_label(said[key])) for key in said if key in gold)
+        return score(pairs, default_rng(0))
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """The most accurate on validation first."""
+        found = [
+            Standing(
+                each,
+                self.scores(each, Split.VALIDATION),
+                self.scores(each, Split.TEST).accuracy if self.scoring(each) else None,
+            )
+            for each in self.contenders
+        ]
+        return sorted(found, key=lambda each: -(each.validation.accuracy.value or 0))
+
+    @property
+    def sentence(self) -> str:
+        if not self.standings:
+            return "There is no trained model yet."
+        best = self.standings[0]
+        found, called = best.validation.accuracy, best.contender.called
+        if found.value is None:
+            return "No model has answered a validation item with gold, so none has a score."
+        figure = f"{percent(found.value)} of {count(found.n, 'validation item')} right"
+        if len(self.standings) == 1:
+            return f"The only model so far, {called}, gets {figure}."
+        tied = self.standings[1].validation.accuracy.value == found.value
+        lead = "shares the lead" if tied else "leads"
+        uneven = len({each.validation.accuracy.n for each in self.standings}) > 1
+        warning = " They have not all answered the same items." * uneven
+        return f"Of {len(self.standings)} models, {called} {lead}, with {figure}.{warning}"
+
+    def _cases(self, contender: Contender, split: str) -> list[Any]:
+        row = self.scoring(contender) if split == Split.TEST else contender.row
+        return getattr(row, "cases", None) or []
+
+    def _named(self, pairs: Any) -> Labels:
+        return {key: self.question.names.get(value, GONE) for key, value in pairs}
+
+    @cached_property
+    def _settings(self) -> Suggester:
+        return Suggester.objects.filter(question=self.question.id).first() or Suggester()
+
+    @property
+    def _suggests(self) -> bool:
+        return self._settings.on and self._settings.suggest
+
+    def _runs(self) -> list[Contender]:
+        rows = experiments.of(self.question).filter(outcome__isnull=False)
+        listed, pinned = baselines.keys(self.question), self._settings.pinned_id
+        return [
+            Contender(
+                key := experiments.key_of(each),
+                key,
+                f"Run {each.number}: {each.name}",
+                f"run {each.number}",
+                f"Trained on {experiments.source_of(each)}",
+                each,
+                (each.outcome or {})["train_items"],
+                (each.outcome or {})["train_digest"],
+                suggesting=self._suggests and pinned is not None and pinned == each.run_id,
+                baseline=key in listed,
+            )
+            for each in rows.defer(None).defer("release__manifest", "curve")
+        ]
+
+    def _auto(self) -> list[Contender]:
+        return [
+            Contender(
+                AUTO,
+                f"run-{each.run.number}",
+                f"Run {each.run.number}: Automatic model",
+                "the automatic model",
+                "Trained by the live loop",
+                each,
+                each.run.train_items,
+                each.train_digest,
+                suggesting=self._suggests and self._settings.pinned_id in (None, each.run_id),
+            )
+            for each in AutoAnswers.objects.filter(question=self.question.id).select_related("run")
+        ]
+
+    def _imported(self) -> list[Contender]:
+        return [
+            Contender(
+                f"predictions-{each.set.pk}",
+                f"predictions-{each.set.pk} of imports {[file.pk for file in each.files]}",
+                each.set.name,
+                f"“{each.set.name}”",
+                "Imported predictions",
+                each.set,
+                suggesting=covered.suggesting,
+            )
+            for each in predictions.summaries(self.project)
+            for covered in each.questions
+            if covered.question.id == self.question.id
+        ]
+
+
+def scorings(question: QuestionSpec) -> QuerySet[Scoring]:
+    return Scoring.objects.filter(question=question.id).select_related("lead").order_by("-pk")
+
+
+def enter_auto(run: Run, lesson: Lesson) -> None:
+    """Called for each new automatic run, so that no page has to run its model."""
+    question, project = lesson.question, lesson.store.project
+    if not experiments.takes(question) or not run.train_items:
+        return
+    gold = material.gold(question, Split.VALIDATION)
+    known = [(k, v) for k, v in zip(gold.keys, gold.values, strict=True) if v in question.names]
+    gold = material.Labelled([key for key, _ in known], [value for _, value in known])
+    cases = trials.trial(lesson.model, lesson.store, question, gold).cases
+    fields = {
+        "run": run,
+        "train_digest": sources.train_digest(sources.taught(lesson.gold, question)),
+        "cases": [[each.key, each.gold, each.predicted] for each in cases if each.predicted],
+    }
+    with locked(project):
+        AutoAnswers.objects.update_or_create(question_id=question.id, defaults=fields)

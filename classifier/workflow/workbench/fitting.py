@@ -1,0 +1,176 @@
+"""The job that trains a run of the workbench. It reads no test item."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from numpy.random import default_rng
+
+from annotation import jobs
+from annotation.errors import Conflict, Refusal
+from annotation.models import Job, Split
+from annotation.stats.scores import one_label, score
+from annotation.workflow.imports import uploads
+from annotation.workflow.transactions import locked
+from classifier.learning.learners import adapt
+from classifier.learning.workbench.explaining import strongest_features
+from classifier.learning.workbench.recipe import Recipe
+from classifier.learning.workbench.runs import REPORT_EVERY, Progress, Trained, Watch
+from classifier.learning.workbench.search import search
+from classifier.learning.workbench.training import train
+from classifier.models.workbench import Experiment
+from classifier.workflow import background, encoders, runs
+from classifier.workflow.workbench import experiments, sources, storing
+from classifier.workflow.workbench.experiments import Outcome, Strongest
+from classifier.workflow.workbench.sources import Part, Source
+
+MOST_FEATURES = 8  # for each label
+_turn = threading.Lock()
+
+
+def take_turn(job: int) -> None:
+    """A worker trains one run at a time, whatever the project, and keeps its other threads free.
+
+    A job that finds the turn taken stays queued, and is woken when the turn ends.
+    """
+    if not _turn.acquire(blocking=False):
+        return
+    try:
+        jobs.run(job, run)
+    finally:
+        _turn.release()
+    waiting = Job.objects.filter(task=experiments.TASK, state=Job.State.QUEUED)
+    busy = Job.objects.filter(task=experiments.TASK, state=Job.State.RUNNING).values("project")
+    if following := waiting.exclude(project__in=busy).order_by("pk").first():
+        jobs.send_next(following)
+
+
+def run(attempt: jobs.Run) -> jobs.Result:
+    project = attempt.job.actor.project
+    if not (experiment := Experiment.objects.filter(job=attempt.job).first()):
+        raise Conflict("The question of this run has been deleted.")
+    if not experiment.outcome:  # else a worker died between storing it and ending the job
+        storing.sweep(project)
+        _show(attempt, Progress("Reading the gold", 0, ()))
+        question = experiments.access_question(project, experiment.question_id)
+        version = experiments.version_of(experiment)
+        _train(attempt, experiment, sources.access_source(project, question, version))
+    return {"run": experiment.number}
+
+
+def _train(attempt: jobs.Run, experiment: Experiment, source: Source) -> None:
+    known, held = (
+        source.read(split, lambda: attempt.report(0)) for split in (Split.TRAIN, Split.VALIDATION)
+    )
+    asked, question = Recipe.from_json(experiment.recipe), source.question
+    if experiment.embeddings and not experiment.upload:
+        raise Conflict("The embeddings file is no longer stored. Upload it again.")
+    vectors = uploads.raw(experiment.upload) if experiment.upload else nullcontext()
+    with vectors as file, _located(asked) as recipe:
+        given = recipe, known.examples(question), held.examples(question)
+        shared: dict[str, Any] = {"order": source.order, "embeddings": file, "threads": _threads()}
+
+        def fit(watch: Watch) -> Trained:
+            if plan := experiment.search:
+                return search(*given, plan["space"], plan["trials"], watch=watch, **shared)
+            return train(*given, watch=watch, **shared)
+
+        trained = _in_background(attempt, fit)
+
+    gold = {Split.TRAIN.value: known.labelled, Split.VALIDATION.value: held.labelled}
+    ids = {label.name: label.id for label in question.labels}
+    fields = {
+        "recipe": replace(trained.recipe, encoder=asked.encoder).as_json(),
+        "curve": list(map(asdict, trained.curve)),
+        "outcome": asdict(_outcome(trained, source, known, held, runs.digest(gold))),
+        "cases": held.cases([ids[name] for name in trained.validation_predictions]),
+    }
+    files = storing.save(source.project, adapt(trained.model, question), gold)
+    with locked(source.project):
+        attempt.report(1)
+        Experiment.objects.filter(pk=experiment.pk).update(stage="", **fields, **files)
+
+
+def _threads() -> int:
+    """Fixed for a machine, since sums that are split otherwise round otherwise."""
+    return max(1, min(background.MOST_THREADS, (os.cpu_count() or 1) // 2))
+
+
+@contextmanager
+def _located(recipe: Recipe) -> Iterator[Recipe]:
+    """With the admin's folder in place of its name. No message tells where that lies."""
+    choice = recipe.encoder
+    folder = encoders.folders().get(choice)
+    if recipe.family == "transformer":
+        encoders.check(choice)
+        if not folder and Path(choice).is_dir():  # below wherever the worker was started
+            raise Conflict(f"“{choice}” is neither on the hub nor among the server's models.")
+    try:
+        yield replace(recipe, encoder=str(folder)) if folder else recipe
+    except Refusal as refusal:
+        if folder:
+            raise Conflict(str(refusal).replace(str(folder), choice)) from None
+        raise
+
+
+def _in_background(attempt: jobs.Run, fit: Callable[[Watch], Trained]) -> Trained:
+    """Training has a thread of low priority, which must never hold the database's lock."""
+    latest: list[Progress] = []
+    stopped = threading.Event()
+
+    def watch(progress: Progress) -> None:
+        if stopped.is_set():
+            raise jobs.Superseded
+        latest[:] = [progress]
+
+    with background.thread() as quietly, ThreadPoolExecutor(1) as waiter:
+        training = waiter.submit(quietly, fit, watch)
+        try:
+            while not wait([training], REPORT_EVERY).done:
+                if latest:
+                    _show(attempt, latest[0])
+        finally:
+            stopped.set()
+        trained: Trained = training.result()
+    return trained
+
+
+def _show(attempt: jobs.Run, progress: Progress) -> None:
+    with locked(attempt.job.actor.project):
+        attempt.report(0.98 * progress.done)
+        Experiment.objects.filter(job=attempt.job).update(
+            stage=progress.stage, curve=list(map(asdict, progress.curve))
+        )
+
+
+def _outcome(trained: Trained, source: Source, known: Part, held: Part, digest: str) -> Outcome:
+    counts = Counter(known.examples(source.question).labels)
+    gold = held.examples(source.question).labels
+    pairs = zip(gold, trained.validation_predictions, strict=True)
+    drawn = [
+        f"It used {len(part.keys):,} of the {part.available:,} {split} items with gold."
+        for split, part in ((Split.TRAIN, known), (Split.VALIDATION, held))
+        if len(part.keys) < part.available
+    ]
+    found = strongest_features(trained.model, MOST_FEATURES)
+    return Outcome(
+        digest=digest,
+        train_digest=sources.train_digest(known.labelled),
+        train_items=len(known.keys),
+        label_counts={name: counts[name] for name in trained.model.labels},
+        validation=score(((one_label(a), one_label(b)) for a, b in pairs), default_rng(0)),
+        commonest=gold.count(counts.most_common(1)[0][0]) / len(gold) if gold else None,
+        strongest=[Strongest(label, features) for label, features in found.items()],
+        trials=list(trained.trials),
+        notes=[*drawn, *trained.notes],
+        kept_epoch=trained.kept_epoch,
+        weights=trained.model.size,
+        device=trained.device,
+        seconds=trained.seconds,
+    )

@@ -1,0 +1,146 @@
+"""The examples of one split, from a project's gold or from one of its releases."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+from django.core.files.storage import default_storage
+
+from annotation.errors import Conflict, Invalid
+from annotation.formats.release import layout, soundness
+from annotation.formats.release.layout import Row
+from annotation.kinds import LabelSpec, QuestionSpec
+from annotation.models import Item, Project, Release, Split
+from annotation.workflow.annotate import assistance
+from annotation.workflow.transactions import batched
+from classifier.learning.documents import MOST_CHARACTERS, Document
+from classifier.learning.workbench.runs import Examples
+from classifier.workflow import material, runs, trials
+from classifier.workflow.material import Labelled
+
+MOST_TRAIN = 200_000
+Tick = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Row for row. A released item that the project no longer has is without a key."""
+
+    keys: list[int | None]
+    values: list[str]  # label ids
+    documents: list[Document]
+    available: int  # how many there were to draw from
+
+    def examples(self, question: QuestionSpec) -> Examples:
+        return Examples(self.documents, [question.names[value] for value in self.values])
+
+    @property
+    def labelled(self) -> Labelled:
+        pairs = sorted((k, v) for k, v in zip(self.keys, self.values, strict=True) if k)
+        return Labelled([key for key, _ in pairs], [value for _, value in pairs])
+
+    def cases(self, predicted: list[str | None]) -> list[list[int | str | None]]:
+        rows = zip(self.keys, self.values, predicted, strict=True)
+        return [list(row) for row in rows if row[0] and row[2]]
+
+
+@dataclass(frozen=True)
+class Source:
+    project: Project
+    question: QuestionSpec  # with the labels as the source has them
+    release: Release | None
+
+    @property
+    def order(self) -> list[str]:
+        return [label.name for label in self.question.offered]
+
+    def size(self, split: str) -> int:
+        if self.release:
+            return int((described(self.release, self.question) or {})["gold"][split])
+        return assistance.gold_of(self.question, split).count()
+
+    def check(self, *, searches: bool) -> None:
+        if self.size(Split.TRAIN) < 2:
+            raise Conflict(
+                f"There is too little train gold for “{self.question.name}”. A model needs "
+                "examples of two labels at least. Label or import some first."
+            )
+        if searches and not self.size(Split.VALIDATION):
+            raise Invalid("search", "A search needs validation gold to choose by. There is none.")
+
+    def read(self, split: str, tick: Tick) -> Part:
+        """Only that split's texts are read. Training leaves out retired labels."""
+        most = MOST_TRAIN if split == Split.TRAIN else trials.MOST_ITEMS
+        if self.release:
+            return self._released(self.release, split, most, tick)
+        gold = material.gold(self.question, split)
+        gold = taught(gold, self.question) if split == Split.TRAIN else gold
+        drawn, documents = trials.sample(gold, self.question, most), []
+        for keys in batched(drawn.keys):
+            tick()
+            documents += [_short(each.document) for each in material.examples(self.project, keys)]
+        return Part(list(drawn.keys), drawn.values, documents, len(gold))
+
+    def _released(self, release: Release, split: str, most: int, tick: Tick) -> Part:
+        size, name = self.size(split), self.question.name
+        drawn = set(Random(0).sample(range(size), min(size, most)))
+        usable = self.question.offered if split == Split.TRAIN else self.question.labels
+        ids = {label.name: label.id for label in usable}
+        part = Part([], [], [], size)
+        settled = (row for row in _rows(release, split) if row.get(name) is not None)
+        for some in batched(enumerate(settled)):
+            tick()
+            rows = [row for n, row in some if n in drawn and row[name] in ids]
+            items = Item.objects.of(self.project).filter(uid__in=[row["id"] for row in rows])
+            keys = dict(items.values_list("uid", "pk"))
+            part.keys.extend(keys.get(row["id"]) for row in rows)
+            part.values.extend(ids[row[name]] for row in rows)
+            part.documents.extend(_short(_document(row)) for row in rows)
+        return part
+
+
+def access_source(project: Project, question: QuestionSpec, version: str | None) -> Source:
+    release = project.releases.filter(version=version).first() if version else None
+    if version and not release:
+        raise Invalid("release", f"There is no release {version[:40]}.")
+    if not release:
+        return Source(project, question, None)
+    if not (then := described(release, question)):
+        raise Invalid("release", f"Release {version} does not have “{question.name}”.")
+    labels = tuple(LabelSpec(e["id"], e["name"], retired=e["retired"]) for e in then["labels"])
+    as_released = QuestionSpec(question.id, then["name"], question.kind, all_labels=labels)
+    return Source(project, as_released, release)
+
+
+def described(release: Release, question: QuestionSpec) -> Row | None:
+    return next((e for e in release.manifest["questions"] if e["id"] == question.id), None)
+
+
+def taught(gold: Labelled, question: QuestionSpec) -> Labelled:
+    """With today's labels, and without the retired ones."""
+    labels = map(question.label, gold.values)
+    pairs = [(k, label.id) for k, label in zip(gold.keys, labels, strict=True) if not label.retired]
+    return Labelled([key for key, _ in pairs], [value for _, value in pairs])
+
+
+def train_digest(train: Labelled) -> str:
+    """Equal for two models that have learned from the same gold."""
+    return runs.digest({Split.TRAIN: train})
+
+
+def _rows(release: Release, split: str) -> Iterator[Row]:
+    with default_storage.open(str(release.file), "rb") as file, soundness.opened(file) as archive:
+        yield from soundness.rows(archive, layout.split_file(split))
+
+
+def _document(row: Row) -> Document:
+    target, context = row.get("target"), (row.get("context") or {}).values()
+    span = (target["start"], target["end"]) if target else None
+    return Document(row["text"], tuple(filter(None, context)), span)
+
+
+def _short(document: Document) -> Document:
+    """No model reads further, and all texts are in memory at once."""
+    if document.target or len(document.text) <= MOST_CHARACTERS:
+        return document
+    return Document(document.text.lstrip()[:MOST_CHARACTERS], document.context)

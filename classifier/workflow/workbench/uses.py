@@ -1,0 +1,151 @@
+"""What a lead does with a trained run."""
+
+import shutil
+import tempfile
+from dataclasses import asdict
+from functools import lru_cache
+from typing import BinaryIO, cast
+
+from annotation import jobs
+from annotation.access import Can, require
+from annotation.errors import Conflict
+from annotation.kinds import QuestionSpec
+from annotation.models import Annotator, Job, Project, Split
+from annotation.workflow.release import baselines
+from annotation.workflow.transactions import acting, record
+from classifier.learning.documents import Document
+from classifier.learning.learners.choice import Adapted
+from classifier.learning.workbench import card, explaining
+from classifier.learning.workbench.options import FAMILIES
+from classifier.learning.workbench.recipe import Recipe
+from classifier.models import Run
+from classifier.models.workbench import Experiment, Scoring
+from classifier.workflow import control
+from classifier.workflow.workbench import contenders, experiments, scoring, storing
+
+EXPLAIN, EXPLAINING_LANE = "explain_prediction", "explaining"
+LONGEST_TEXT = 2000
+
+
+def latest_scoring(question: QuestionSpec, experiment: Experiment) -> Scoring | None:
+    return contenders.scorings(question).filter(subject=experiments.key_of(experiment)).first()
+
+
+def suggest_with(actor: Annotator, name: str, number: int | None) -> control.Status:
+    """A run turns suggestions on. None goes back to the automatic model."""
+    with acting(actor, Can.MANAGE) as project:
+        question = experiments.access_question(project, name)
+        if number is None:
+            return control.pin(actor, name, None)
+        experiment = experiments.access_trained(question, number)
+        control.pin(actor, name, experiment.run or _on_record(experiment))
+        return control.change(actor, name, control.Changes(on=True, suggest=True))
+
+
+def _on_record(experiment: Experiment) -> Run:
+    """Suggestions name their run, which must outlast the workbench's. It is never assessed,
+    since that would score it on the test items uncounted."""
+    found = experiments.outcome_of(experiment)
+    experiment.run = Run.objects.create(
+        question_id=experiment.question_id,
+        number=experiment.number,
+        settings=experiment.recipe,
+        seed=experiment.recipe["seed"] % 2**31,  # the settings have it whole
+        gold_file=str(experiment.gold_file),
+        digest=found.digest,
+        model_file=str(experiment.model_file),
+        kept=True,
+        train_items=found.train_items,
+        validation_items=found.validation.accuracy.n,
+        test_items=0,
+        left_out=0,
+        label_counts=found.label_counts,
+        seconds=found.seconds,
+    )
+    experiment.save(update_fields=["run"])
+    return experiment.run
+
+
+def card_facts(project: Project, question: QuestionSpec, run: Experiment) -> card.CardFacts:
+    found, tested = experiments.outcome_of(run), latest_scoring(question, run)
+    vectors = [f"Its embeddings came from {run.embeddings['name']}."] if run.embeddings else []
+    return card.CardFacts(
+        title=run.name,
+        recipe=Recipe.from_json(run.recipe),
+        data=f"{project.name} {run.release.version}" if run.release else project.name,
+        label_counts=found.label_counts,
+        validation=found.validation if found.validation.accuracy.n else None,
+        test=scoring.scores_of(tested) if tested else None,
+        test_uses=contenders.scorings(question).count(),
+        notes=[*vectors, *found.notes, f"The digest of its gold is {found.digest[:16]}."],
+    )
+
+
+def download(actor: Annotator, name: str, number: int) -> BinaryIO:
+    """The card is written now, so that it has today's count of test uses."""
+    require(actor, Can.EXPORT)
+    question = experiments.access_question(actor.project, name)
+    experiment = experiments.access_trained(question, number)
+    with storing.opened(experiment) as stored:
+        copy = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115 (the response closes it)
+        shutil.copyfileobj(stored, copy)
+    card.add_card(card_facts(actor.project, question, experiment), copy)
+    copy.seek(0)
+    return copy
+
+
+def set_baseline(actor: Annotator, name: str, number: int, listed: bool) -> Experiment:
+    """Whether releases from now on list it."""
+    with acting(actor, Can.MANAGE) as project:
+        question = experiments.access_question(project, name)
+        experiment = experiments.access_trained(question, number)
+        key = experiments.key_of(experiment)
+        if listed == (key in baselines.keys(question)):
+            return experiment
+        if listed:
+            baselines.enter(question, key, _entry(question, experiment))
+        else:
+            baselines.withdraw(question, key)
+        verb = "listed" if listed else "withdrew"
+        record(actor, f"{verb} run {number} as a baseline for “{question.name}”")
+        return experiment
+
+
+def _entry(question: QuestionSpec, experiment: Experiment) -> baselines.Entry:
+    if not (tested := latest_scoring(question, experiment)):
+        raise Conflict(f"A baseline needs a test score. Score run {experiment.number} there first.")
+    recipe, train = Recipe.from_json(experiment.recipe), storing.gold_seen(experiment, Split.TRAIN)
+    return baselines.Entry(
+        name=experiment.name,
+        family=FAMILIES[recipe.family],
+        recipe=recipe.as_json(),
+        embeddings=experiment.embeddings,
+        trials=len(experiments.outcome_of(experiment).trials) or 1,
+        release=experiments.version_of(experiment),
+        train_items=experiments.outcome_of(experiment).train_items,
+        learned=dict(zip(train.keys, train.values, strict=True)),
+        answers=scoring.answers_in(tested.cases),
+        test_uses=contenders.scorings(question).count(),
+    )
+
+
+def ask_why(actor: Annotator, name: str, number: int, text: str) -> Job:
+    """A worker answers, as the model may need torch. It waits behind no training."""
+    with acting(actor, Can.MANAGE) as project:
+        run = experiments.access_trained(experiments.access_question(project, name), number)
+        title = f"Explaining a prediction of run {number}"
+        return jobs.enqueue(actor, EXPLAIN, title, lane=EXPLAINING_LANE, run=run.pk, text=text)
+
+
+def explain(attempt: jobs.Run) -> jobs.Result:
+    given = attempt.job.arguments
+    if not (run := Experiment.objects.filter(pk=given["run"], deleted=False).first()):
+        raise Conflict("This run has been deleted.")
+    model = _loaded(run, str(run.model_file)).model
+    return asdict(explaining.explain(model, Document(given["text"])))
+
+
+@lru_cache(maxsize=1)
+def _loaded(experiment: Experiment, file: str) -> Adapted:
+    """The file's name is random, so it tells apart runs that have had the same key."""
+    return storing.load(experiment)
