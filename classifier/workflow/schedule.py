@@ -7,7 +7,7 @@ from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
 from annotation import jobs
-from annotation.models import Annotator, Job, Project
+from annotation.models import Annotator, Job, Project, Round
 from annotation.workflow.annotate import assistance
 from annotation.workflow.transactions import locked
 from classifier.learning.space import POOL
@@ -50,6 +50,17 @@ def poll() -> None:
                 with locked(lead.project) as project:
                     if due(project):
                         start(lead)
+    _drop_orphaned_orders()
+
+
+def _drop_orphaned_orders() -> None:
+    """A model goes with its question, and may leave nothing that would renew its picks."""
+    ordered = Round.objects.filter(prioritised=True).exclude(state=Round.State.CLOSED)
+    modelled = Suggester.objects.filter(on=True).values("question__project")
+    for round in ordered.exclude(project__in=modelled).select_related("project"):
+        with locked(round.project) as project:
+            if not suggesters(project).exists():
+                assistance.prioritise(project, {})
 
 
 def enqueue(actor: Annotator) -> Job:

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from annotation.models import Entry, Suggestion
+from annotation.models import Entry, Round, Suggestion
 from classifier.models import Run
 from classifier.workflow import control, lessons
 from tests.classifier.corpus import truth
@@ -107,3 +107,15 @@ def test_the_web_process_loads_no_torch(tmp_path):
     env = environment(tmp_path, DJANGO_SETTINGS_MODULE="goldsmith.settings")
     done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr
+
+
+def test_deleting_the_last_question_with_a_model_ends_its_order(team, corpus):
+    team.lead.post("questions/", name="topic", kind="choice", labels=["food", "staff"])
+    corpus.add(2)
+    team.open_main()
+    team.lead.put("model/topic/", on=True)
+    assert helping()[1]
+    team.lead.delete("questions/topic/")
+    corpus.tick()
+    assert helping() == (False, False)
+    assert not Round.objects.filter(prioritised=True).exists()
