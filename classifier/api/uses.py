@@ -13,9 +13,9 @@ from annotation.api.releases import attachment
 from annotation.api.scorecards import Slices
 from annotation.api.shapes import JobOut, Number, Shape, whole
 from annotation.kinds import kind_of
-from annotation.models import Job, Split
+from annotation.models import Job
 from annotation.workflow.review import rechecks
-from classifier.workflow import downloads, findings, model_labels, predicting, suspects
+from classifier.workflow import downloads, findings, model_labels, predicting, promises, suspects
 
 
 class SuspectOut(Shape):
@@ -40,11 +40,11 @@ class MovedOut(Shape):
 
 
 class LabelRestIn(Shape):
-    precision = Number(min_value=0.5, max_value=0.999)
+    precision = Number(min_value=promises.LOWEST, max_value=0.999)
 
 
 class WhichPrecision(Shape):
-    precision = Number(min_value=0.5, max_value=0.999, required=False)
+    precision = Number(min_value=promises.LOWEST, max_value=0.999, required=False)
 
 
 class PrecisionOfferOut(Shape):
@@ -160,14 +160,16 @@ def take_back(call: Call, question: str) -> Any:
 def labeling(call: Call, question: str) -> Any:
     """The model's present labels, and the precisions that validation gold can vouch for."""
     asked = findings.access_question(call.project, question)
-    wanted = [call.data["precision"]] if call.data else model_labels.PRECISIONS
-    found = findings.latest(asked)
+    offers = []
+    if found := findings.latest(asked):
+        wanted = call.data.get("precision")
+        offers = [promises.at(found, wanted)] if wanted else promises.usual(found)
     return {
         "labeling": model_labels.live(asked),
         "job": model_labels.latest_job(asked),
         "remaining": model_labels.remaining(call.project, asked).count(),
-        "caveats": findings.about_gold(asked, Split.VALIDATION),
-        "offers": [model_labels.offer(found.tuning, each) for each in wanted] if found else [],
+        "caveats": promises.caveats(asked, offers),
+        "offers": offers,
     }
 
 

@@ -4,13 +4,13 @@ from django.core.paginator import Paginator
 
 from annotation.formats.writing import WRITERS
 from annotation.kinds import kind_of
-from annotation.models import Item, Job, Split
+from annotation.models import Item, Job
 from annotation.web.pages import Context
 from annotation.workflow.review import rechecks
 from classifier.models.reports import ModelLabel
 from classifier.web import plots, sides
 from classifier.web.frame import Visit, model_page
-from classifier.workflow import findings, model_labels, predicting, suspects
+from classifier.workflow import findings, model_labels, predicting, promises, suspects
 
 PER_PAGE = 25
 USUAL_BATCH = 20
@@ -46,7 +46,8 @@ def labels(visit: Visit) -> Context:
     question, tuning = visit.question, visit.found.tuning
     job, labeling = model_labels.latest_job(question), model_labels.live(question)
     remaining = model_labels.remaining(visit.actor.project, question).count()
-    offers = [model_labels.offer(tuning, each) for each in model_labels.PRECISIONS]
+    offers = promises.usual(visit.found)
+    retired = findings.retired_names(question)
     rows = model_labels.labels(labeling) if labeling else ModelLabel.objects.none()
     pages = Paginator(rows.select_related("item").order_by("pk"), PER_PAGE)
     page = pages.get_page(visit.request.GET.get("page"))
@@ -54,8 +55,9 @@ def labels(visit: Visit) -> Context:
         "job": job,
         "working": job and job.state in Job.ACTIVE,
         "labeling": labeling,
+        "retired": labeling and sorted(retired & set(labeling.run.label_counts)),
         "remaining": remaining,
-        "caveats": findings.about_gold(question, Split.VALIDATION),
+        "caveats": promises.caveats(question, offers),
         "offers": [(each, round(each.share * remaining)) for each in offers],
         "best": next((each for each in reversed(offers) if each.step), None),
         "chart": tuning.encoded and len(tuning.steps) > 1 and plots.promise(tuning),

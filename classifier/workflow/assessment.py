@@ -66,7 +66,8 @@ def assess(attempt: jobs.Run, run: Run, lesson: Lesson) -> None:
 def _tuning(lesson: Lesson, validation: trials.Trial, test: trials.Trial) -> Tuning:
     question = lesson.question
     answered = [case for case in validation.cases if case.predicted is not None]
-    steps = guarantee.sequence(*_marked(answered, question))
+    empty = [case.predicted == [] for case in answered]
+    steps = guarantee.sequence(*_marked(answered, question), empty)
     encoded = not lesson.model.encoder or bool(lesson.store.embedded(validation.keys).all())
     curves = [Curves(WHOLE, _whole(validation, question), _whole(test, question))]
     if any(each.labels for each in validation.predictions):

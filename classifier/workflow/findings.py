@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from annotation.errors import Conflict, NotFound
 from annotation.kinds import BadValue, QuestionSpec, Stored, kind_of
 from annotation.models import Dispute, Gold, Item, Project, Split
-from annotation.stats.wording import count
+from annotation.stats.wording import count, percent
 from annotation.workflow import specs
 from classifier.learning.assessing.figures import Case, Figures
 from classifier.learning.assessing.records import Headline, Tuning
@@ -20,6 +20,7 @@ from classifier.models import Run, Suggester
 from classifier.models.reports import Assessment, OutsideRow, OutsideSet
 
 DETAILS = ("figures", "cases", "tuning", "suspects")
+OFTEN_EMPTY = 0.25  # of the gold
 
 
 def questions(project: Project) -> list[QuestionSpec]:
@@ -78,9 +79,24 @@ class Scored:
             and run.test_items > found.items + found.unanswered * bool(left)
             and f"These are drawn at random from the {run.test_items:,} with gold.",
             0 < found.items < 100 and "So few items give only a rough idea.",
+            found.empty > OFTEN_EMPTY * found.items
+            and f"The gold is empty on {count(found.empty, self.noun)}, so a model that never "
+            f"found anything would be wholly right on {percent(found.empty / found.items)}. "
+            "F1 gives no credit for those.",
+            *self._on_retired(),
         ]
         gold = [] if outside else about_gold(self.question, Split.TEST)
         return [str(note) for note in notes if note] + gold
+
+    def _on_retired(self) -> list[str]:
+        retired = retired_names(self.question)
+        return [
+            f"“{each.label}” is retired, so the model never gives it. The gold still has it "
+            f"{count(each.in_gold, 'time')}, which counts against the model. Merge it into "
+            "another label, or correct that gold."
+            for each in self.figures.labels
+            if each.label in retired and each.in_gold and not each.predicted
+        ][:3]
 
     def cases(self, gold: str | None = None, predicted: str | None = None) -> list[Case]:
         """The items of one cell, row or column of the matrix, or else all the mistakes.
@@ -172,6 +188,12 @@ def about_gold(question: QuestionSpec, split: str) -> list[str]:
         "is compared with that rule and not with people.",
     ]
     return [str(note) for note in notes if note]
+
+
+def retired_names(question: QuestionSpec) -> set[str]:
+    """With former names, as a run names a label as it was called then."""
+    retired = (label for label in question.labels if label.retired)
+    return {name for label in retired for name in (label.name, *label.former_names)}
 
 
 def history(question: QuestionSpec) -> QuerySet[Run]:

@@ -1,7 +1,7 @@
 """Labeling the remaining items by model. These labels are kept apart, and are never gold."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -14,57 +14,17 @@ from annotation.formats.table import FormatError
 from annotation.formats.writing import WRITERS, write
 from annotation.kinds import QuestionSpec, kind_of
 from annotation.models import Annotator, Dispute, Gold, Item, Job, Project
-from annotation.stats.wording import count
 from annotation.workflow import specs
 from annotation.workflow.release import exports
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting, insert, key_batches, locked, record
-from classifier.learning.assessing import guarantee
-from classifier.learning.assessing.guarantee import Step
-from classifier.learning.assessing.records import Tuning
 from classifier.learning.learners import still_valid
 from classifier.models.reports import Labeling, ModelLabel
-from classifier.workflow import findings, runs, trials
+from classifier.workflow import findings, promises, runs, trials
 from classifier.workflow.features import Store
 from classifier.workflow.learning_curve import LANE
 
-PRECISIONS = (0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 COLUMNS = ("split", "question", "model_label", "confidence", "labeled_by", "run", "precision")
-NOT_ENCODED = "The encoder had not read all validation items at this run. Wait for the next one."
-
-
-@dataclass(frozen=True)
-class Offer:
-    precision: float
-    step: Step | None
-    share: float  # of the validation items that reach the threshold
-    needed: int | None  # validation items, if more of them would do it
-    reason: str  # why there is no `step`
-
-    @property
-    def title(self) -> str:
-        return f"{self.precision * 100:g}%"
-
-
-def offer(tuning: Tuning, precision: float) -> Offer:
-    if not tuning.encoded:
-        return Offer(precision, None, 0, None, NOT_ENCODED)
-    if step := guarantee.choose(tuning.steps, precision):
-        return Offer(precision, step, step.taken / tuning.items, None, "")
-    needed, fewest = guarantee.needed(tuning.steps, precision), guarantee.fewest(precision)
-    have = f"There is gold on {count(tuning.items, 'validation item')}"
-    if needed and tuning.steps:
-        reason = f"{have}. About {needed:,} would show it, if the model stays as good."
-    elif tuning.items < fewest or not tuning.steps:
-        needed = fewest
-        reason = f"{have}. It takes at least {fewest:,}, and then the model must get all right."
-    else:
-        top = tuning.steps[0]
-        reason = (
-            f"Of its {top.taken:,} surest answers only {top.right:,} are right. "
-            "It needs more training gold first."
-        )
-    return Offer(precision, None, 0, needed, reason)
 
 
 def remaining(project: Project, question: QuestionSpec) -> QuerySet[Item]:
@@ -102,7 +62,7 @@ def start(actor: Annotator, name: str, precision: float) -> Job:
     with acting(actor, Can.MANAGE) as project:
         question = findings.access_question(project, name)
         found = findings.required(question)
-        made = offer(found.tuning, precision)
+        made = promises.at(found, precision)
         if made.step is None:
             raise Conflict(f"A precision of {made.title} cannot be promised. {made.reason}")
         if _labelings(question).filter(job__state__in=Job.ACTIVE).exists():

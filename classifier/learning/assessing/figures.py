@@ -72,6 +72,7 @@ class Figures:
     confusion: list[Cell] = field(default_factory=list)  # the commonest first
     calibration: Reliability | None = None
     people: People | None = None
+    empty: int = 0  # of `items`: the gold has no label or span
 
     def sentence(self, noun: str) -> str:
         """`noun` names one item, such as "test item"."""
@@ -157,6 +158,7 @@ def assess(
         [Cell(*names, n) for names, n in confusion.most_common()],
         reliability([case.confidence for case in answered], right, rng),
         _people([each for each in twice if each.predicted is not None], question, rng),
+        sum(case.gold == [] for case in scored),
     )
     return figures, scored
 

@@ -3,8 +3,8 @@
 Trying every threshold and keeping the best would reward luck. So thresholds are tested in an order
 that is fixed before any answer is marked right or wrong, and testing stops at the first that fails:
 fixed-sequence testing, which keeps the chance of a false promise at 5% in all. Each test is a
-one-sided exact (Clopper-Pearson) bound. One sequence serves every precision, so trying several
-precisions costs nothing.
+one-sided exact (Clopper-Pearson) bound. One sequence serves every precision, and the 5% is for each
+of them by itself.
 """
 
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ class Step:
     taken: int  # validation items at or above it
     right: int
     bound: float  # the least lower bound of this step and all before it
+    empty: int = 0  # of `taken`: the model's answer has no label or span
 
     @property
     def precision(self) -> float:
@@ -36,13 +37,16 @@ def lower_bound(right: ArrayLike, taken: ArrayLike) -> NDArray[np.float64]:
     return np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), n - hits + 1, RISK), 0.0)
 
 
-def sequence(confidences: ArrayLike, right: ArrayLike) -> list[Step]:
+def sequence(
+    confidences: ArrayLike, right: ArrayLike, empty: ArrayLike | None = None
+) -> list[Step]:
     """From the strictest threshold down."""
     sure, hits = np.asarray(confidences, float), np.asarray(right, bool)
     if not len(sure):
         return []
     order = np.argsort(-sure, kind="stable")
     sure, hits = sure[order], hits[order].cumsum()
+    blanks = np.zeros_like(hits) if empty is None else np.asarray(empty, bool)[order].cumsum()
     sizes = np.flatnonzero(np.append(sure[1:] < sure[:-1], True)) + 1  # ties stay together
     # A handful of items can prove nothing, and would end the sequence at once. So it starts where
     # the bound would be highest if the model's confidences were true.
@@ -51,7 +55,7 @@ def sequence(confidences: ArrayLike, right: ArrayLike) -> list[Step]:
     sizes = np.unique(sizes[np.searchsorted(sizes, wanted)])
     bounds = np.minimum.accumulate(lower_bound(hits[sizes - 1], sizes))
     return [
-        Step(float(sure[n - 1]), int(n), int(hits[n - 1]), float(bound))
+        Step(float(sure[n - 1]), int(n), int(hits[n - 1]), float(bound), int(blanks[n - 1]))
         for n, bound in zip(sizes, bounds, strict=True)
     ]
 

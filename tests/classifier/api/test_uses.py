@@ -172,3 +172,26 @@ def test_a_worker_whose_threads_are_all_busy_answers_at_its_tick(team, broker, m
     with broker.held():
         said = team.lead.post(f"{MODEL}predict/", texts=["so dreadful"])
     assert said["predictions"][0]["answer"] == "negative"
+
+
+def test_the_best_precision_is_offered_where_80_percent_is_out_of_reach(team):
+    train(team, [*rows("train", 3), *rows("validation", 3)])
+    best, usual, *_ = team.lead.get(f"{MODEL}labels/")["offers"]
+    assert (best["precision"], best["right"], best["taken"]) == (0.71, 9, 9)  # 0.05 ** (1 / 9)
+    assert (usual["precision"], usual["threshold"]) == (0.8, None)
+    assert usual["reason"].endswith("That takes more texts: the validation split holds 9.")
+
+
+def test_scores_and_promises_own_up_to_empty_answers_and_retired_labels(site):
+    team = Team([{"name": "sentiment", "kind": "multi", "labels": ["positive", "negative"]}])
+    answers = {"positive": ["positive"], "negative": [], "neutral": []}
+    gold = [*rows("train", 6), *rows("validation", 3), *rows("test", 1)]
+    gold = [row | {"sentiment": answers[row["sentiment"]]} for row in gold]
+    train(team, gold)
+    assert "empty on 6 of the 9 validation" in team.lead.get(f"{MODEL}labels/")["caveats"][0]
+    assert "wholly right on 67%" in team.lead.get(f"{MODEL}scores/")["caveats"][-1]
+    team.lead.post(f"{MODEL}labels/", precision=0.7)
+    team.lead.patch(f"labels/{team.label_ids()['positive']}/", retired=True)
+    retrain(team)
+    assert "“positive” is retired" in team.lead.get(f"{MODEL}scores/")["caveats"][-1]
+    assert "has been retired" in page(team.lead, "model/labels/")
