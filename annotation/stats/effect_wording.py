@@ -12,7 +12,8 @@ def seconds(value: float) -> str:
 def points(value: float) -> str:
     """A difference of shares in percentage points, with its sign."""
     digits = 1 if 0 < abs(value) < 0.01 else 0
-    return f"{round(value * 100, digits) + 0.0:+.{digits}f}".replace("-", "−")
+    rounded = round(value * 100, digits)
+    return f"{rounded:+.{digits}f}".replace("-", "−") if rounded else "0"
 
 
 def change(ratio: float) -> str:

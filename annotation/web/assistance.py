@@ -63,6 +63,7 @@ def effect(request: HttpRequest, actor: Annotator) -> Context:
         "mistakes": _rates(found.mistakes, words.on_mistakes(found.mistakes)),
         "when_wrong": words.when_wrong(found.match_when_wrong),
         "on_agreement": _on_agreement(found),
+        "overlapping": any(group.alpha.n for group in found.groups),
         "forest": _forest(project, found),
         "counted": {"unit": "item"},  # for tokens too, the n of alpha counts whole items
         "left_out": [f"{n:,} {agreement.REASONS[why]}" for why, n in found.left_out.items()],
@@ -124,8 +125,8 @@ def _on_agreement(found: assisted.Effect) -> str:
     ]
     if blind.value is None or not others:
         return (
-            "Agreement cannot be compared yet: that takes items with two answers or more, in the "
-            "first group below and in the second or third."
+            "Agreement cannot be compared yet. That takes items with two answers or more: some "
+            "blind and picked at random, and some with a suggestion or picked by the model."
         )
     return (
         f"Alpha is {with_range(blind)} for blind answers on random items, against "

@@ -37,7 +37,8 @@ def learning(growth: Growth) -> Chart:
 
 def precision_recall(curve: Curve) -> Chart:
     points = [each for each in curve.points if each.taken]
-    up = Scale.holding([1, 0.8, *(each.precision.value for each in points)])
+    # A band that the axis cuts off looks narrower than it is.
+    up = Scale.holding([1, 0.8, *(each.precision.low for each in points)])
     chart = Chart(SHARES, up, "Recall", "Precision")
     _with_band(chart, [(each.recall.value or 0, each.precision) for each in points])
     return chart

@@ -46,10 +46,13 @@ def folders() -> dict[str, Path]:
 def check(choice: str) -> None:
     if choice.startswith(LOCAL):
         if choice not in (known := folders()):
+            choices = "Ask the admin to put it in GOLDSMITH_MODELS_DIR."
+            if known:
+                choices = f"The admin has made available: {', '.join(known)}."
             raise Invalid(
                 "encoder",
                 f"There is no folder “{choice.removeprefix(LOCAL)[:60]}” among the server's "
-                f"models. The admin has made available: {', '.join(known) or 'none'}.",
+                f"models. {choices}",
             )
     elif choice and not _HUB_NAME.fullmatch(choice):
         raise Invalid(

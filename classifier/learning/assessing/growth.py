@@ -56,10 +56,8 @@ class Growth:
         measure = self.measure[0].lower() + self.measure[1:]
         scale, digits, unit = (100, 1, " points") if self.share else (-1, 2, "")
         change, *ends = (round(scale * n, digits) + 0.0 for n in (gain.value, gain.low, gain.high))
-        return (
-            f"{step} changed {measure} by {change:+.{digits}f}{unit} "
-            f"(95% interval {min(ends):+.{digits}f} to {max(ends):+.{digits}f})."
-        )
+        by, low, high = (f"{n:+.{digits}f}".replace("-", "−") for n in (change, *sorted(ends)))
+        return f"{step} changed {measure} by {by}{unit} (95% interval {low} to {high})."
 
     @property
     def next_step(self) -> str:

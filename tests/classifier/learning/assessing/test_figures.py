@@ -115,4 +115,4 @@ def test_a_falling_error_is_a_gain():
     scale, rng = asked("scale", min=1, max=5, step=1), np.random.default_rng(0)
     found = growth.grow(scale, 20, lambda rows: [len(rows) // 5] * 99, [5] * 99, "validation", rng)
     assert found.verdict == "rising"
-    assert "changed mean error by -2.00" in found.evidence
+    assert "changed mean error by −2.00" in found.evidence
