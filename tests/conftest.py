@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from django.db.models.signals import post_migrate
 
@@ -7,6 +9,12 @@ from tests.support.team import Team
 
 # We use none of Django's permission rows, and making them again would slow every test's clean-up.
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and every collection of garbage would walk through them."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

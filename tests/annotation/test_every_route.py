@@ -181,8 +181,13 @@ def outcome(response, token):
     return refusals.get(response.status_code, "allowed")
 
 
-@pytest.mark.parametrize("who", ["nobody", "worker", "outsider", "admin", *ROLES])
-def test_each_person_reaches_what_the_table_says_and_no_more(team, world, who):
+def test_each_person_reaches_what_the_table_says_and_no_more(team, world):
+    people = ["nobody", "outsider", "admin", *ROLES, "worker"]
+    found = {who: surprises(who, team, dict(world)) for who in people}
+    assert found == {who: [] for who in people}
+
+
+def surprises(who, team, world):
     client = client_of(who, team, world)
     cookies, wrong = deepcopy(client.cookies), []
     for verb, path, least in listed():
@@ -197,4 +202,4 @@ def test_each_person_reaches_what_the_table_says_and_no_more(team, world, who):
             wrong.append(f"{verb} {path}: {got} ({response.status_code})")
         if who not in ("reviewer", "lead", "admin"):
             wrong += [f"{verb} {path} shows {word}" for word in SECRETS if word.encode() in content]
-    assert wrong == []
+    return wrong

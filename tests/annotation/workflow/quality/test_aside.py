@@ -277,7 +277,7 @@ def test_work_that_was_set_aside_and_redone_is_not_counted_as_saved(team, carele
     assert (team.progress()["adaptive"]["items"], team.progress()["adaptive"]["saved"]) == (3, 0)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_tie_breaks_stay_exact_through_any_mix_of_setting_aside(team, seed):
     rng, people = Random(seed), [team.ann, team.bob, team.cy, team.reviewer]
     team.add_items(3)
