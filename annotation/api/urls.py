@@ -3,6 +3,7 @@ from django.urls import include, path
 from annotation.api import (
     accounts,
     agreement,
+    assistance,
     audits,
     cleaning,
     crowd,
@@ -24,12 +25,10 @@ from annotation.api import (
     rounds,
     senses,
     team,
-    urls_bias,
 )
 from annotation.api.endpoints import methods, study_methods
 
 in_project = [
-    *urls_bias.in_project,
     path("", methods(get=projects.show, patch=projects.update)),
     path("overview/", methods(get=projects.steps)),
     path("events/", methods(get=projects.events)),
@@ -140,7 +139,7 @@ in_project = [
     path("redactions/<int:redaction>/", methods(delete=cleaning.undo)),
     path("dismissals/", methods(get=cleaning.dismissals, post=cleaning.dismiss)),
     path("dismissals/<int:dismissal>/", methods(delete=cleaning.undo_dismissal)),
-]
+path("assistance/", methods(get=assistance.report))]
 
 in_study = [
     path("next/", study_methods(post=crowd.take)),

@@ -6,6 +6,7 @@ from annotation.web import (
     adjudication,
     agreement,
     annotate,
+    assistance,
     audits,
     crowd,
     define,
@@ -20,11 +21,9 @@ from annotation.web import (
     release_changes,
     releases,
     senses,
-    urls_bias,
 )
 
 in_project = [
-    *urls_bias.in_project,
     path("", projects.home, name="home"),
     path("settings/", projects.settings, name="settings"),
     path("activity/", projects.activity, name="activity"),
@@ -81,7 +80,7 @@ in_project = [
     path("contacts/", releases.findings, {"sort": "contacts"}, name="release-contacts"),
     path("duplicates/", releases.findings, {"sort": "duplicates"}, name="release-duplicates"),
     path("redactions/", releases.redactions, name="release-redactions"),
-]
+path("assistance/", assistance.effect, name="assistance")]
 
 urlpatterns = [
     path("", projects.index, name="projects"),
