@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import betainc
 
 from annotation.stats.estimate import Estimate
@@ -18,7 +19,7 @@ from annotation.stats.proportions import wilson
 from annotation.stats.wording import count
 
 Key = TypeVar("Key", bound=Hashable)
-RESAMPLES = 2000
+RESAMPLES, AT_ONCE = 2000, 200
 LEVEL, POWER = 0.05, 0.8
 NOTHING_SHARED = "no item has gold and a prediction from both"
 TOO_ALIKE = "the items are too few or too alike for an interval"
@@ -180,22 +181,28 @@ def _bootstrap(
     gold, *models = coded.reshape(-1, 3).T
     counts, n, size = np.array(list(cells.values())), cells.total(), len(names)
 
-    def f1(said: NDArray[np.intp], drawn: NDArray[np.int64]) -> NDArray[np.float64]:
-        uses = np.bincount(gold, drawn, size) + np.bincount(said, drawn, size)
-        hits = np.bincount(gold, drawn * (gold == said), size)
-        return np.divide(2 * hits, uses, out=np.full(size, np.nan), where=uses > 0)
+    def by_label(labels: NDArray[np.intp], weights: NDArray[np.bool_] | bool = True) -> csr_array:
+        cell = np.arange(len(labels))
+        return csr_array((np.ones(len(cell)) * weights, (cell, labels)), (len(cell), size))
 
-    lead = (models[0] == gold).astype(int) - (models[1] == gold)
-    whole = [f1(said, counts) for said in models]
+    sides = [(by_label(gold, gold == said), by_label(gold) + by_label(said)) for said in models]
 
-    def differences(drawn: NDArray[np.int64]) -> tuple[float, float]:
+    def f1(drawn: NDArray[np.int64]) -> list[NDArray[np.float64]]:
+        """For each model, a row for each draw and a column for each label."""
+        with np.errstate(invalid="ignore"):
+            return [2 * (drawn @ hits) / (drawn @ uses) for hits, uses in sides]
+
+    lead, whole = (models[0] == gold).astype(int) - (models[1] == gold), f1(counts[None])
+
+    def differences(drawn: NDArray[np.int64]) -> NDArray[np.float64]:
         # As in `scores`, a rare label that a resample lacks keeps its score.
-        found = zip((f1(said, drawn) for said in models), whole, strict=True)
-        a, b = (np.nanmean(np.where(np.isnan(now), kept, now)) for now, kept in found)
-        return float(lead @ drawn / n), float(a - b)
+        found = zip(f1(drawn), whole, strict=True)
+        a, b = (np.nanmean(np.where(np.isnan(now), kept, now), axis=1) for now, kept in found)
+        return np.stack([drawn @ lead / n, a - b], axis=1)
 
-    draws = np.array([differences(rng.multinomial(n, counts / n)) for _ in range(RESAMPLES)])
-    accuracy, macro_f1 = differences(counts)
+    parts = (min(AT_ONCE, RESAMPLES - done) for done in range(0, RESAMPLES, AT_ONCE))
+    draws = np.concatenate([differences(rng.multinomial(n, counts / n, each)) for each in parts])
+    accuracy, macro_f1 = differences(counts[None])[0].tolist()
     return _interval(accuracy, draws[:, 0], n), _interval(macro_f1, draws[:, 1], n)
 
 
