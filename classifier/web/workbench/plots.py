@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.text import Truncator
+
 from annotation.stats.estimate import Estimate
 from annotation.stats.wording import percent
 from classifier.web.charts import ROW, Bar, Bars, Chart, Scale, place
@@ -13,6 +15,7 @@ from classifier.workflow.workbench.contenders import Standing
 
 MOST_BARS = 8
 MOST_TICKS = 8
+LONGEST_NAME = 70
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,13 @@ def signed(points: float | None) -> str:
 
 def _bars(title: str, scale: Scale, rows: Sequence[tuple[str, str, Estimate, bool]]) -> Bars:
     bars = [
-        Bar(name, text, own, 34 + n * ROW, *(place(scale, at) for at in (e.value, e.low, e.high)))
+        Bar(
+            Truncator(name).chars(LONGEST_NAME),
+            text,
+            own,
+            34 + n * ROW,
+            *(place(scale, at) for at in (e.value, e.low, e.high)),
+        )
         for n, (name, text, e, own) in enumerate(rows)
     ]
     return Bars(title, bars, [(place(scale, at), name) for at, name in scale.ticks])

@@ -29,7 +29,7 @@ class Part:
     keys: list[int | None]
     values: list[str]  # label ids
     documents: list[Document]
-    available: int  # how many there were to draw from
+    available: int  # items with gold, of which these are some or all
 
     def examples(self, question: QuestionSpec) -> Examples:
         return Examples(self.documents, [question.names[value] for value in self.values])
@@ -74,8 +74,8 @@ class Source:
         if self.release:
             return self._released(self.release, split, most, tick)
         gold = material.gold(self.question, split)
-        gold = taught(gold, self.question) if split == Split.TRAIN else gold
-        drawn, documents = trials.sample(gold, self.question, most), []
+        usable = taught(gold, self.question) if split == Split.TRAIN else gold
+        drawn, documents = trials.sample(usable, self.question, most), []
         for keys in batched(drawn.keys):
             tick()
             documents += [_short(each.document) for each in material.examples(self.project, keys)]

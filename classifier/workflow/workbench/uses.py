@@ -50,6 +50,7 @@ def _on_record(experiment: Experiment) -> Run:
         question_id=experiment.question_id,
         number=experiment.number,
         settings=experiment.recipe,
+        encoder=experiment.recipe.get("encoder", "")[:200],
         seed=experiment.recipe["seed"] % 2**31,  # the settings have it whole
         gold_file=str(experiment.gold_file),
         digest=found.digest,

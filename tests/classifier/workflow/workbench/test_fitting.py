@@ -9,7 +9,7 @@ from annotation import jobs
 from annotation.models import Gold, Item, Job, Upload
 from classifier.learning.workbench.runs import Epoch, Progress
 from classifier.models.workbench import Experiment
-from classifier.workflow.workbench import fitting, storing
+from classifier.workflow.workbench import fitting, sources, storing
 from tests.classifier.bench import BENCH
 from tests.classifier.encoders import write_encoder
 from tests.classifier.trained import page, rows
@@ -78,6 +78,15 @@ def test_a_run_learns_from_a_release_as_it_was(bench):
     assert run["outcome"]["label_counts"]["neutral"] == 4
     assert [each["accuracy"]["value"] for each in bench.table()["models"]] == [1, 1]
     assert "no release 9" in bench.ask(release="9", expect=400)["release"][0]
+
+
+def test_retired_labels_and_gold_past_the_limit_are_left_out_and_counted(bench, monkeypatch):
+    monkeypatch.setattr(sources, "MOST_TRAIN", 7)
+    bench.lead.patch(f"labels/{bench.team.label_ids()['neutral']}/", retired=True)
+    found = bench.train()["outcome"]
+    assert (set(found["label_counts"]), found["train_items"]) == ({"positive", "negative"}, 7)
+    assert found["notes"][0] == "It used 7 of the 12 train items with gold."
+    assert found["validation"]["accuracy"]["value"] == pytest.approx(4 / 6)
 
 
 def test_embeddings_come_from_an_upload_of_this_project(bench, broker):
