@@ -41,6 +41,11 @@ def doubtful_labels(uses: Counter[str]) -> Iterator[str]:
             f"{listed(blanks)} was counted as a label. If it means no answer, empty those "
             "cells, or list it among the values that do (--missing on the command line)."
         )
+    yield from likely_slips(uses)
+
+
+def likely_slips(uses: Counter[str]) -> Iterator[str]:
+    """Notes on rare labels that are spelled almost like a common one."""
     # Numbers, numbered senses and sets are alike by design.
     words = [label for label, _ in uses.most_common() if not re.search(r"[\d|]", label)]
     rare = [label for label in words if uses[label] <= max(2, uses.total() // 200)]

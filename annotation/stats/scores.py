@@ -23,6 +23,7 @@ Floats = NDArray[np.float64]
 Pattern = frozenset[tuple[tuple[str, int], int]]
 
 RESAMPLES = 1000
+FEWEST_RESAMPLED = 10  # items; resamples of fewer differ too little, and give narrow intervals
 HITS, IN_GOLD, PREDICTED = range(3)
 NOTHING = "no item has both gold and a prediction"
 NO_MARKS = "neither the gold nor the predictions use a label"
@@ -154,6 +155,6 @@ def _percentile(values: Floats, n: int, why_undefined: str = NOTHING) -> Estimat
     if np.isnan(value):
         return Estimate.undefined(why_undefined, n)
     low, high = np.quantile(draws, [0.025, 0.975]).tolist()
-    if np.isclose(low, high):
+    if n < FEWEST_RESAMPLED or np.isclose(low, high):
         return Estimate(value, n=n, reason=TOO_ALIKE)
     return Estimate(value, min(low, value), max(high, value), n)

@@ -1,7 +1,6 @@
 """What the commands that read a file of texts share: their options, and the reading."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import click
 
 from annotation.formats.columns import candidates, find_column
 from annotation.formats.items import ItemRow, Mapping, choose_mapping, read_items
-from annotation.formats.labels import join_spellings, label_key
+from annotation.formats.labels import join_spellings, label_key, likely_slips
 from annotation.formats.reading import open_table
 from annotation.formats.table import BadRow, FormatError, Table, listed, quoted
 from annotation.formats.values import as_text, is_blank
@@ -37,7 +36,7 @@ class Examples:
 
 
 def reading_options(command: Command) -> Command:
-    """The command passes these on to `read_examples` or `read_rows` as keywords."""
+    """The command passes these on to `read_examples` as keywords."""
     for option in reversed(OPTIONS):
         command = option(command)
     return command
@@ -49,14 +48,6 @@ def note(message: str) -> None:
 
 def document(row: ItemRow) -> Document:
     return Document(row.text, tuple(row.context.values()), row.target)
-
-
-def read_rows(path: Path, *, encoding: str | None, **columns: Any) -> Iterator[ItemRow | BadRow]:
-    with path.open("rb") as file:
-        table = open_table(file, path.name, encoding=encoding)
-        yield from read_items(table, _mapping(table, columns, ()))
-    for each in table.notes:
-        note(f"{path.name}: {each}")
 
 
 def read_both(train: Path, test: Path, **reading: Any) -> tuple[Examples, Examples]:
@@ -156,4 +147,6 @@ def _examples(table: Table, column: str, columns: dict[str, Any]) -> Examples:
             f"{quoted(column)} holds {different:,} different labels; the limit is "
             f"{MOST_LABELS:,}. If it is the wrong column, name the right one with --label."
         )
-    return Examples(documents, [spelling[each] for each in labels])
+    labels = [spelling[each] for each in labels]
+    table.notes.extend(likely_slips(Counter(labels)))
+    return Examples(documents, labels)

@@ -54,6 +54,11 @@ def test_train_scores_the_test_file_with_intervals():
     assert "Accuracy  0.667 (0.300 to 0.903)" in run("train", *PLAIN).stdout
 
 
+def test_a_label_that_looks_like_a_slip_draws_a_note():
+    write("train.csv", [*meals(range(15)), "x,it was wonderful,goood"])
+    assert "If it means “good”, correct it." in run("train", *PLAIN).stderr
+
+
 def test_a_model_with_an_encoder_is_saved_and_predicts(tiny_encoder):  # noqa: F811
     shutil.copytree(tiny_encoder, "bert")
     [result] = lines(run("train", *FILES, "--encoder", "bert", "--out", "m.zip", "--json"))
