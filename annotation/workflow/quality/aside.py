@@ -21,6 +21,7 @@ from annotation.workflow import specs
 from annotation.workflow.annotate import leases
 from annotation.workflow.annotate.enrolment import wanted
 from annotation.workflow.review import gold
+from annotation.workflow.review.consensus import is_split
 from annotation.workflow.transactions import key_batches, locked
 
 BATCH = 50
@@ -154,7 +155,7 @@ def _was_due(project: Project, tiebreak: Annotation, before: list[Annotation]) -
     """Whether the answers before it are split, or were when it was given."""
     now = {a.annotator_id: a.answers for a in before}
     then = {a.annotator_id: _answers_at(a, tiebreak.created_at) for a in before}
-    return any(gold.is_split(project, tiebreak.item, votes) for votes in (now, then))
+    return any(is_split(project, tiebreak.item, votes) for votes in (now, then))
 
 
 def _answers_at(annotation: Annotation, time: datetime) -> specs.Answers:

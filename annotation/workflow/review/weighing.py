@@ -15,6 +15,7 @@ from annotation.models import Annotation, Annotator, Item, Project, Role, Standi
 from annotation.stats.aggregation import annotator_aware
 from annotation.workflow import specs
 from annotation.workflow.review import gold
+from annotation.workflow.review.consensus import basis
 from annotation.workflow.transactions import batched, locked
 
 TASK = "weigh_annotators"
@@ -111,7 +112,7 @@ def _fit(project: Project, question: QuestionSpec) -> Verdicts:
         item = int(str(found.item))
         given = {kind.export(value, question): value for _, value in ballots[item]}
         if len(given) > 1:
-            verdicts[item] = (given.get(found.label), gold.basis(ballots[item]))
+            verdicts[item] = (given.get(found.label), basis(ballots[item]))
     return verdicts
 
 
