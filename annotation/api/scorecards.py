@@ -52,7 +52,7 @@ def differences_page(
     call: Call, differences: Sequence[verdicts.Difference], question: QuestionSpec
 ) -> Response:
     slices, export = Slices(), kind_of(question).export
-    page: Any = slices.paginate_queryset(differences, call.request)  # type: ignore[arg-type]
+    page: Any = slices.paginate_queryset(differences, call.request)
     rows = [
         {
             "item": {"id": each.item.uid, "text": each.item.text},

@@ -60,7 +60,7 @@ def access_inventory(project: Project, question: str) -> QuestionSpec:
 
 
 def import_file(
-    actor: Annotator, question: str, file: BinaryIO, name: str, **options: str
+    actor: Annotator, question: str, file: BinaryIO, name: str, **options: Any
 ) -> Outcome:
     """Options: `format` and `encoding`."""
     require(actor, Can.MANAGE)
