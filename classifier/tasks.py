@@ -3,8 +3,16 @@
 from celery import shared_task
 
 from annotation import jobs
-from classifier import report_tasks, workbench_tasks  # noqa: F401
-from classifier.workflow import embedding, schedule, training
+from classifier.workflow import (
+    embedding,
+    learning_curve,
+    model_labels,
+    outside_sets,
+    predicting,
+    schedule,
+    training,
+)
+from classifier.workflow.workbench import experiments, fitting, scoring, uses
 
 
 @shared_task(name=schedule.EMBED)
@@ -20,3 +28,48 @@ def train_models(job: int) -> None:
 @shared_task(name="watch_gold", every_tick=True)
 def watch_gold(worker: str) -> None:
     schedule.poll()
+
+
+@shared_task(name=learning_curve.TASK)
+def draw_learning_curve(job: int) -> None:
+    jobs.run(job, learning_curve.draw)
+
+
+@shared_task(name="score_outside_set")
+def score_outside_set(job: int) -> None:
+    jobs.run(job, outside_sets.score)
+
+
+@shared_task(name="label_by_model")
+def label_by_model(job: int) -> None:
+    jobs.run(job, model_labels.label)
+
+
+@shared_task(name="sweep_model_labels")
+def sweep_model_labels(job: int) -> None:
+    jobs.run(job, model_labels.sweep)
+
+
+@shared_task(name=predicting.TASK)
+def answer_inquiry(inquiry: int) -> None:
+    predicting.answer(inquiry)
+
+
+@shared_task(name="watch_inquiries", every_tick=True)
+def watch_inquiries(worker: str) -> None:
+    predicting.answer_overdue()
+
+
+@shared_task(name=experiments.TASK)
+def train_experiment(job: int) -> None:
+    fitting.take_turn(job)
+
+
+@shared_task(name=scoring.TASK)
+def score_on_test(job: int) -> None:
+    jobs.run(job, scoring.run)
+
+
+@shared_task(name=uses.EXPLAIN)
+def explain_prediction(job: int) -> None:
+    jobs.run(job, uses.explain)

@@ -1,15 +1,31 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from annotation.api.endpoints import methods
-from classifier.api import model, report_urls
-from classifier.api.workbench import urls as workbench_urls
+from classifier.api import model, scores, uses
 
-in_project: list[URLPattern | URLResolver] = [
-    *report_urls.urlpatterns,
-    *workbench_urls.urlpatterns,
-    path("", methods(get=model.index)),
-    path("<str:question>/", methods(get=model.show, put=model.change)),
-    path("<str:question>/runs/", methods(get=model.history, post=model.retrain)),
-    path("<str:question>/embeddings/", methods(post=model.embed_again)),
+of_question: list[URLPattern | URLResolver] = [
+    path("", methods(get=model.show, put=model.change)),
+    path("runs/", methods(get=model.history, post=model.retrain)),
+    path("embeddings/", methods(post=model.embed_again)),
+    path("scores/", methods(get=scores.show)),
+    path("scores/history/", methods(get=scores.history)),
+    path("mistakes/", methods(get=scores.mistakes)),
+    path("learning-curve/", methods(get=scores.curve, post=scores.redraw_curve)),
+    path("threshold/", methods(get=scores.threshold, put=scores.choose_threshold)),
+    path("outside-sets/", methods(get=scores.sets, post=scores.add_set)),
+    path("outside-sets/<int:outside>/", methods(delete=scores.delete_set)),
+    path("outside-sets/<int:outside>/score/", methods(post=scores.score_set)),
+    path("suspects/", methods(get=uses.doubtful)),
+    path("suspects/send-back/", methods(post=uses.send_back)),
+    path("suspects/take-back/", methods(post=uses.take_back)),
+    path("labels/", methods(get=uses.labeling, post=uses.label_rest, delete=uses.remove_labels)),
+    path("labels.<str:extension>", methods(get=uses.export_labels)),
+    path("predict/", methods(post=uses.predict)),
+    path("runs/<int:number>/download/", methods(get=uses.download)),
+    path("runs/<int:number>/gold.<str:extension>", methods(get=uses.gold_seen)),
+    path("workbench/", include("classifier.api.workbench.urls")),
 ]
-urlpatterns = [path("projects/<slug:slug>/model/", include(in_project))]
+urlpatterns = [
+    path("projects/<slug:slug>/model/", methods(get=model.index)),
+    path("projects/<slug:slug>/model/<str:question>/", include(of_question)),
+]

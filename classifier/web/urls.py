@@ -1,11 +1,16 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from classifier.web import report_urls, settings
-from classifier.web.workbench import urls as workbench_urls
+from classifier.web import model, settings, uses
 
 in_project: list[URLPattern | URLResolver] = [
+    path("", model.page, name="model"),
+    path("mistakes/", model.mistakes, name="model-mistakes"),
+    path("confidence/", model.confidence, name="model-confidence"),
+    path("suspects/", uses.doubtful, name="model-suspects"),
+    path("labels/", uses.labels, name="model-labels"),
+    path("try/", uses.use, name="model-use"),
+    path("runs/", model.runs, name="model-runs"),
     path("settings/", settings.page, name="model-settings"),
-    *report_urls.urlpatterns,
-    *workbench_urls.urlpatterns,
+    path("workbench/", include("classifier.web.workbench.urls")),
 ]
 urlpatterns = [path("projects/<slug:slug>/model/", include(in_project))]

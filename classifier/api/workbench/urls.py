@@ -1,10 +1,10 @@
-from django.urls import include, path
+from django.urls import path
 
 from annotation.api.endpoints import methods
 from classifier.api.workbench import workbench_runs as runs
 from classifier.api.workbench import workbench_scores as scores
 
-of_question = [
+urlpatterns = [
     path("", methods(get=scores.table)),
     path("options/", methods(get=runs.choices)),
     path("preview/", methods(post=runs.preview)),
@@ -22,5 +22,3 @@ of_question = [
     path("differences/", methods(get=scores.differences)),
     path("test-scores/", methods(get=scores.test_scores, post=scores.score_on_test)),
 ]
-# Below projects/{slug}/model/.
-urlpatterns = [path("<str:question>/workbench/", include(of_question))]
