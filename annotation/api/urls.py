@@ -139,7 +139,8 @@ in_project = [
     path("redactions/<int:redaction>/", methods(delete=cleaning.undo)),
     path("dismissals/", methods(get=cleaning.dismissals, post=cleaning.dismiss)),
     path("dismissals/<int:dismissal>/", methods(delete=cleaning.undo_dismissal)),
-path("assistance/", methods(get=assistance.report))]
+    path("assistance/", methods(get=assistance.report)),
+]
 
 in_study = [
     path("next/", study_methods(post=crowd.take)),

@@ -80,7 +80,8 @@ in_project = [
     path("contacts/", releases.findings, {"sort": "contacts"}, name="release-contacts"),
     path("duplicates/", releases.findings, {"sort": "duplicates"}, name="release-duplicates"),
     path("redactions/", releases.redactions, name="release-redactions"),
-path("assistance/", assistance.effect, name="assistance")]
+    path("assistance/", assistance.effect, name="assistance"),
+]
 
 urlpatterns = [
     path("", projects.index, name="projects"),
