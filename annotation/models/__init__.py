@@ -2,6 +2,7 @@ from annotation.models.accounts import ApiToken, Link
 from annotation.models.answers import Annotation, Flag, Revision, Standing, Suggestion
 from annotation.models.audits import Audit, AuditCase
 from annotation.models.crowd import CrowdWorker, Study
+from annotation.models.events import Event
 from annotation.models.gold import Adjudication, Ambiguity, Dispute, Gold, Recheck, Weighing
 from annotation.models.items import Import, Item, Split, Upload
 from annotation.models.jobs import Job, Worker
@@ -16,7 +17,7 @@ from annotation.models.outside import (
     SpotCase,
     SpotCheck,
 )
-from annotation.models.projects import Annotator, Event, Guideline, Project, Role
+from annotation.models.projects import Annotator, Guideline, Project, Role
 from annotation.models.quality import QuizAnswer, QuizAttempt, Reference
 from annotation.models.questions import Colour, Label, Question
 from annotation.models.releases import Baseline, Datasheet, Dismissal, Finding, Redaction, Release

@@ -57,6 +57,7 @@ class Project(models.Model):
     # The share of train items that hide their suggestion, to compare the others with.
     control_share = models.FloatField(default=0.2)
     has_paused = models.BooleanField(default=False)  # someone is paused; if not, no query asks
+    archived_at = models.DateTimeField(null=True)  # from then on it can only be read
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -130,13 +131,3 @@ class Guideline(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "version"], name="guideline_version_unique")
         ]
-
-
-class Event(models.Model):
-    """Something that a lead or reviewer did, in words."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
-    actor = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
-    item = models.ForeignKey("Item", models.CASCADE, null=True, related_name="events")
-    text = models.TextField()
-    created_at = models.DateTimeField(auto_now_add=True)

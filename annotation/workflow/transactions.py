@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.db.models import JSONField, Model, QuerySet
 
 from annotation.access import Can, require
+from annotation.errors import Conflict
 from annotation.models import Annotator, Event, Item, Project
 
 T = TypeVar("T")
@@ -33,6 +34,8 @@ def locked(project: Project) -> Iterator[Project]:
 def acting(actor: Annotator, action: Can) -> Iterator[Project]:
     require(actor, action)
     with locked(actor.project) as project:
+        if project.archived_at:
+            raise Conflict("This project is archived. A lead can reopen it in its settings.")
         yield project
 
 

@@ -1,0 +1,13 @@
+from django.db import models
+
+from annotation.models.projects import Annotator, Project
+
+
+class Event(models.Model):
+    """Something that a lead or reviewer did, in words."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+    actor = models.ForeignKey(Annotator, models.RESTRICT, related_name="+")
+    item = models.ForeignKey("Item", models.CASCADE, null=True, related_name="events")
+    text = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
