@@ -1,4 +1,4 @@
-"""The web server that `goldsmith serve` runs as a child, with an address and a port."""
+"""The web server that `goldsmith serve` runs as a child, with an address, a port and a size."""
 
 import sys
 from pkgutil import resolve_name
@@ -16,6 +16,7 @@ if __name__ == "__main__":
         address=sys.argv[1],
         port=int(sys.argv[2]),
         interface=Interfaces.WSGI,
+        workers=int(sys.argv[3]) if sys.argv[3:] else 1,
         websockets=False,
         blocking_threads=8,
         log_level=LogLevels.error,
