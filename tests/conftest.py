@@ -7,6 +7,8 @@ from goldsmith.celery import app
 from tests.support.broker import Broker
 from tests.support.team import Team
 
+pytest_plugins = ["tests.support.services"]
+
 # We use none of Django's permission rows, and making them again would slow every test's clean-up.
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
