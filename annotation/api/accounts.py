@@ -6,7 +6,7 @@ from rest_framework import serializers as s
 
 from annotation.api.endpoints import Call, endpoint
 from annotation.api.shapes import Shape
-from annotation.workflow import accounts
+from annotation.workflow import account_log, accounts
 
 
 class UserIn(Shape):
@@ -40,6 +40,12 @@ class NewToken(Shape):
     token = s.CharField(help_text="Shown only this once.")
 
 
+class AccountEventOut(Shape):
+    actor = s.CharField()
+    text = s.CharField()
+    created_at = s.DateTimeField()
+
+
 def address(call: Call, secret: str) -> str:
     return call.request.build_absolute_uri(reverse("link", args=[secret]))
 
@@ -71,6 +77,18 @@ def update_user(call: Call, username: str) -> User:
 def reset_password(call: Call, username: str) -> Any:
     """Admins only. The old password works until the link is used."""
     return {"link": address(call, accounts.reset_password(call.user, username))}
+
+
+@endpoint()
+def revoke_all_tokens(call: Call, username: str) -> None:
+    """Admins only."""
+    accounts.revoke_all_tokens(call.user, username)
+
+
+@endpoint(gives=AccountEventOut, listed=True)
+def events(call: Call) -> Any:
+    """Admins only. What was done to accounts, newest first."""
+    return account_log.events(call.user)
 
 
 @endpoint(gives=TokenOut, listed=True)

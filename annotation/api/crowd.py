@@ -20,6 +20,10 @@ class StudyIn(Shape):
     consent = s.CharField(max_length=50_000, help_text="Markdown.")
     cap = whole(1, 100_000, help_text="Items per worker.")
     max_workers = whole(1, 100_000, required=False)
+    max_per_minute = whole(1, 100_000, required=False, help_text="New workers.")
+    max_per_address = whole(
+        1, 100_000, required=False, help_text="New workers from one address in 15 minutes."
+    )
     completion_code = text(100, help_text="Made up for you if there is no code and no URL.")
     completion_url = text(500, validators=[URLValidator(["http", "https"])])
     open = s.BooleanField(source="is_open", required=False)

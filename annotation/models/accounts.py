@@ -28,3 +28,10 @@ class Link(models.Model):
     uses_left = models.PositiveIntegerField(default=1)
     expires_at = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Strike(models.Model):
+    """One try that counts against a limit. A table, so that all web processes count together."""
+
+    key = models.CharField(max_length=64, db_index=True)  # a keyed hash, as it stands for a person
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -18,6 +18,8 @@ class Study(models.Model):
     consent = models.TextField()
     cap = models.PositiveIntegerField()  # items per worker
     max_workers = models.PositiveIntegerField(default=200)
+    max_per_minute = models.PositiveIntegerField(default=100)  # new workers
+    max_per_address = models.PositiveIntegerField(default=30)  # the same, in a quarter of an hour
     completion_code = models.CharField(max_length=100, blank=True)
     completion_url = models.URLField(max_length=500, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

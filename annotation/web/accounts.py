@@ -1,5 +1,6 @@
 """Signing in, and the pages behind secret links. Passwords never pass through the API."""
 
+import unicodedata
 from typing import Any
 
 from django import forms
@@ -18,11 +19,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotation.errors import Invalid
+from annotation.errors import Invalid, NotFound
 from annotation.models import Link
-from annotation.web.pages import signed_in
-from annotation.workflow import accounts
+from annotation.web import visitors
+from annotation.web.pages import paged, signed_in
+from annotation.workflow import account_log, accounts
 from annotation.workflow.define import projects, team
+from annotation.workflow.throttles import BY_ACCOUNT, BY_ADDRESS
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 HELP = {
@@ -72,6 +75,29 @@ class SignIn(LoginView):
     form_class = SignInForm
     extra_context = {"admin_exists": accounts.admin_exists}
 
+    def post(self, request: HttpRequest, *args: Any, **path: Any) -> HttpResponse:
+        form = self.get_form()
+        address = visitors.address(request) or ""
+        name = _account_key(request.POST.get("username", ""))
+        if BY_ADDRESS.is_reached(address) or BY_ACCOUNT.is_reached(name):
+            return _too_many_tries(request)
+        if form.is_valid():
+            return self.form_valid(form)
+        # Tries that django-axes has stopped tell nothing, and must not lock the owner out.
+        if not getattr(request, "axes_locked_out", False):
+            BY_ADDRESS.strike(address)
+            BY_ACCOUNT.strike(name)
+        return self.form_invalid(form)
+
+
+def _account_key(typed: str) -> str:
+    """The same for every spelling that signs in to one account."""
+    return unicodedata.normalize("NFKC", typed).strip().upper().casefold()
+
+
+def _too_many_tries(request: HttpRequest) -> HttpResponse:
+    return render(request, "accounts/locked.html", status=429)
+
 
 def _posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
@@ -88,7 +114,14 @@ def _enter(request: HttpRequest, user: User, link: Link) -> HttpResponse:
 @never_cache
 def link(request: HttpRequest, secret: str) -> HttpResponse:
     """Looking never spends a link, as chat programs fetch those that pass through them."""
-    found = accounts.open_link(secret)
+    address = visitors.address(request) or ""
+    if BY_ADDRESS.is_reached(address):
+        return _too_many_tries(request)
+    try:
+        found = accounts.open_link(secret)
+    except NotFound:
+        BY_ADDRESS.strike(address)
+        raise
     joining = found.purpose == Link.Purpose.INVITE and request.user.is_authenticated
     if found.user and found.purpose == Link.Purpose.PASSWORD:
         return _choose_password(request, found, found.user)
@@ -108,6 +141,7 @@ def _choose_password(request: HttpRequest, link: Link, user: User) -> HttpRespon
     form = NewPasswordForm(user, _posted(request))
     if form.is_valid():
         accounts.set_password(link, user, form.cleaned_data["new_password1"])
+        BY_ACCOUNT.forgive(_account_key(user.username))
         return _enter(request, user, link)
     return render(request, "accounts/link.html", {"link": link, "form": form})
 
@@ -130,8 +164,13 @@ def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     form = ChangePasswordForm(user, _posted(request))
     form.fields["old_password"].widget.attrs.pop("autofocus")
+    if form.is_bound and BY_ACCOUNT.is_reached(_account_key(user.username)):
+        return _too_many_tries(request)
+    if form.has_error("old_password"):
+        BY_ACCOUNT.strike(_account_key(user.username))
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
+        accounts.change_password(user, form.cleaned_data["new_password1"])
+        update_session_auth_hash(request, user)
         messages.success(request, "Your password is changed. Other browsers are signed out.")
         return redirect("account")
     context = {"form": form, "tokens": accounts.tokens_of(user)}
@@ -143,3 +182,10 @@ def account(request: HttpRequest) -> HttpResponse:
 def people(request: HttpRequest) -> HttpResponse:
     context = {"people": accounts.all_users(signed_in(request))}
     return render(request, "accounts/people.html", context)
+
+
+@login_required
+@never_cache
+def activity(request: HttpRequest) -> HttpResponse:
+    context = {"page": paged(request, account_log.events(signed_in(request)))}
+    return render(request, "accounts/activity.html", context)

@@ -13,7 +13,7 @@ from annotation.access import Can
 from annotation.api import study_sessions
 from annotation.errors import Forbidden
 from annotation.models import Annotator, CrowdWorker
-from annotation.web import annotate, quality
+from annotation.web import annotate, quality, visitors
 from annotation.web import guidelines as guideline_pages
 from annotation.web.pages import Context, View, paged, project_page
 from annotation.workflow import guidelines
@@ -53,7 +53,7 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
     else:
         worker = study_sessions.worker_in(request, token)
     if worker is None and request.method == "POST":
-        worker = crowd.join(study, arrival)
+        worker = crowd.join(study, arrival, visitors.address(request) or "")
     if worker is None:
         context = {"study": study, "obstacle": crowd.obstacle(study)}
         return render(request, "crowd/consent.html", context)

@@ -14,17 +14,26 @@ from django.utils import timezone
 from annotation.access import require_admin
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.models import ApiToken, Link
+from annotation.workflow.account_log import record
 
 LINK_DAYS = 2
 DEAD_LINK = "This link has been used or has expired. Ask whoever sent it for a new one."
+FLAG_CHANGES = {
+    ("is_superuser", True): "made {} an admin",
+    ("is_superuser", False): "took the admin role from {}",
+    ("is_active", True): "unblocked {}",
+    ("is_active", False): "blocked {}",
+}
 
 
 def find_user(username: str) -> User | None:
     return User.objects.filter(username__iexact=username.strip()).first()
 
 
-def add_user(username: str, *, admin: bool = False, password: str | None = None) -> User:
-    """The callers are trusted: the command line, or someone who holds a live link."""
+def add_user(
+    username: str, *, admin: bool = False, password: str | None = None, by: User | None = None
+) -> User:
+    """The callers are trusted: an admin, the command line, or someone who holds a live link."""
     if find_user(username):
         raise Invalid("username", f"The name “{username}” is taken. Choose another.")
     user = User(username=username.strip(), is_superuser=admin)
@@ -34,6 +43,11 @@ def add_user(username: str, *, admin: bool = False, password: str | None = None)
     except ValidationError as error:
         raise Invalid("username", f"“{username}”: {' '.join(error.messages)}") from None
     user.save()
+    role = " as an admin" if admin else ""
+    if password:
+        record(user, f"made their account{role}, by a link")
+    else:
+        record(by, f"added the account {user.username}{role}")
     return user
 
 
@@ -53,7 +67,7 @@ def user_named(admin: User, username: str) -> User:
 def create_user(admin: User, username: str) -> tuple[User, str]:
     """A new account, and the secret of the link at which its owner chooses a password."""
     require_admin(admin)
-    user = add_user(username)
+    user = add_user(username, by=admin)
     return user, password_link(user)
 
 
@@ -62,14 +76,22 @@ def update_user(admin: User, username: str, **flags: bool) -> User:
     user = user_named(admin, username)
     if user == admin:
         raise Conflict("Ask another admin to change your own account, so that one always remains.")
-    user.is_superuser = flags.get("is_superuser", user.is_superuser)
-    user.is_active = flags.get("is_active", user.is_active)
+    for flag, value in flags.items():
+        if getattr(user, flag) != value:
+            setattr(user, flag, value)
+            record(admin, FLAG_CHANGES[flag, value].format(user.username))
     user.save()
     return user
 
 
 def reset_password(admin: User, username: str) -> str:
-    return password_link(user_named(admin, username))
+    return reset_link(user_named(admin, username), by=admin)
+
+
+@transaction.atomic
+def reset_link(user: User, by: User | None = None) -> str:
+    record(by, f"made a password link for {user.username}")
+    return password_link(user)
 
 
 def password_link(user: User) -> str:
@@ -129,7 +151,17 @@ def create_first_admin(link: Link, username: str, password: str) -> User:
 def set_password(link: Link, user: User, password: str) -> None:
     spend(link)
     user.set_password(password)
-    user.save()
+    user.save(update_fields=["password"])
+    record(user, "chose a password, by a link")
+
+
+@transaction.atomic
+def change_password(user: User, password: str) -> None:
+    """A password link that is still about would undo this, so it ends."""
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    Link.objects.filter(purpose=Link.Purpose.PASSWORD, user=user).delete()
+    record(user, "changed their password")
 
 
 def _digest(secret: str) -> str:
@@ -140,11 +172,25 @@ def tokens_of(user: User) -> QuerySet[ApiToken]:
     return ApiToken.objects.filter(user=user).order_by("created")
 
 
+@transaction.atomic
 def create_token(user: User, name: str) -> tuple[ApiToken, str]:
     """The token's row, and its secret, which cannot be had again."""
+    record(user, f"got the API token “{name}”")
     return ApiToken.objects.create(user=user, name=name)
 
 
+@transaction.atomic
 def revoke_token(user: User, key: str) -> None:
-    if not tokens_of(user).filter(token_key=key).delete()[0]:
+    token = tokens_of(user).filter(token_key=key).first()
+    if token is None:
         raise NotFound
+    token.delete()
+    record(user, f"revoked the API token “{token.name}”")
+
+
+@transaction.atomic
+def revoke_all_tokens(admin: User, username: str) -> None:
+    """For an account that was broken into: a new password leaves its tokens working."""
+    user = user_named(admin, username)
+    tokens_of(user).delete()
+    record(admin, f"revoked all API tokens of {user.username}")

@@ -1,6 +1,9 @@
 """Step 2: guidelines in numbered versions, and the examples quoted in them."""
 
+from datetime import timedelta
 from typing import Any
+
+from django.utils import timezone
 
 from annotation.access import Can, require
 from annotation.errors import Conflict, Invalid, NotFound
@@ -14,6 +17,7 @@ from annotation.workflow.review import adjudication, gold
 from annotation.workflow.texts import digest
 from annotation.workflow.transactions import acting, batched, record
 
+DRAFTED = "edited the draft of the guidelines"
 EXAMPLES = "## Examples"
 
 
@@ -62,6 +66,11 @@ def save_draft(actor: Annotator, text: str) -> None:
     with acting(actor, Can.MANAGE) as project:
         project.guideline_draft = text
         project.save(update_fields=["guideline_draft"])
+        # The editor saves as one types, so the log gets one line an hour.
+        last = project.events.order_by("pk").last()
+        fresh = last and timezone.now() - last.created_at < timedelta(hours=1)
+        if not (last and fresh and (last.actor, last.text) == (actor, DRAFTED)):
+            record(actor, DRAFTED)
 
 
 def publish(actor: Annotator, text: str, note: str = "") -> Guideline:

@@ -199,7 +199,9 @@ def _choose_encoder(actor: Annotator, name: str) -> bool:
 
 def retrain(actor: Annotator, name: str) -> Job:
     with acting(actor, Can.MANAGE) as project:
-        _require_on(access_question(project, name))
+        question = access_question(project, name)
+        _require_on(question)
+        record(actor, f"had the model for “{question.name}” trained again")
         return schedule.enqueue(actor)
 
 
@@ -208,6 +210,7 @@ def embed_again(actor: Annotator, name: str) -> Status:
     with acting(actor, Can.MANAGE) as project:
         question = access_question(project, name)
         _require_on(question)
+        record(actor, "had the items encoded again")
         schedule.stop_embedding(project)
         Encoding.objects.filter(project=project).update(problem="")
         schedule.embed_if_due(actor)

@@ -11,7 +11,7 @@ from annotation.access import Can
 from annotation.errors import Conflict
 from annotation.kinds import QuestionSpec, Stored
 from annotation.models import Annotator, Item, Job, Project, Split
-from annotation.workflow.transactions import acting, locked
+from annotation.workflow.transactions import acting, locked, record
 from classifier.learning.assessing import growth
 from classifier.learning.assessing.growth import FEWEST, FEWEST_JUDGES, Growth
 from classifier.learning.assessing.stored import revive
@@ -66,6 +66,7 @@ def redraw(actor: Annotator, name: str) -> Job:
         found = findings.required(findings.access_question(project, name))
         if not possible(found.run):
             raise Conflict(TOO_LITTLE)
+        record(actor, f"had the learning curve for “{found.question.name}” drawn again")
         return _enqueue(actor, found.question.id)
 
 

@@ -90,6 +90,7 @@ def score_again(actor: Annotator, question_name: str, key: int) -> OutsideSet:
                 raise Conflict("This file could not be read. Mend it and upload it again.")
             found.job = _enqueue(actor, found.name)
             found.save(update_fields=["job"])
+            record(actor, f"had the model scored on the outside set “{found.name}”")
         return found
 
 

@@ -41,4 +41,4 @@ def reset(name: str) -> None:
     user = accounts.find_user(name)
     if user is None:
         raise click.ClickException(f"There is no account named “{name}”.")
-    click.echo(addresses.link(accounts.password_link(user)))
+    click.echo(addresses.link(accounts.reset_link(user)))

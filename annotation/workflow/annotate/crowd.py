@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery, Sum
@@ -16,6 +17,7 @@ from annotation.formats.writing import write
 from annotation.models import Annotator, Assignment, CrowdWorker, Project, Role, Study
 from annotation.workflow.annotate import leases, queue
 from annotation.workflow.quality import holds
+from annotation.workflow.throttles import Limit
 from annotation.workflow.transactions import acting, locked, record
 
 WORKER_ID = re.compile(r"[\w.-]{1,100}", re.ASCII)
@@ -81,7 +83,7 @@ def is_recruiting(project: Project) -> bool:
 
 def obstacle(study: Study) -> str:
     """Why nobody new can join now, or "" if they can."""
-    if not study.is_open:
+    if not study.is_open or study.project.archived_at:
         return "This study is closed."
     if study.workers.count() >= study.max_workers:
         return "This study has all the people it needs."
@@ -96,7 +98,7 @@ def check_arrival(arrival: Arrival) -> None:
         raise Invalid("worker_id", message)
 
 
-def join(study: Study, arrival: Arrival) -> CrowdWorker:
+def join(study: Study, arrival: Arrival, address: str = "") -> CrowdWorker:
     """Record a worker's consent. Someone who comes again gets their earlier place."""
     check_arrival(arrival)
     with locked(study.project) as project:
@@ -105,6 +107,7 @@ def join(study: Study, arrival: Arrival) -> CrowdWorker:
         study.refresh_from_db()
         if reason := obstacle(study):
             raise Conflict(reason)
+        _count_newcomer(study, address)
         annotator = project.annotators.create(
             # Not the worker id, which would let whoever reads a report resume as this worker.
             name=f"crowd:{study.workers.count() + 1}",
@@ -119,6 +122,20 @@ def join(study: Study, arrival: Arrival) -> CrowdWorker:
             platform_session=arrival.session,
             consent=study.consent,
         )
+
+
+def _count_newcomer(study: Study, address: str) -> None:
+    """So that a script cannot take all places at once. The caller holds the project's lock."""
+    last_minute = study.workers.filter(consented_at__gt=timezone.now() - timedelta(minutes=1))
+    if last_minute.count() >= study.max_per_minute:
+        raise Conflict("Many people are joining just now. Open the link again in a minute.")
+    from_address = Limit(f"new workers in study {study.token}", study.max_per_address)
+    if from_address.is_reached(address):
+        raise Conflict(
+            "Many people have just joined from your network. "
+            "Open the link again in a quarter of an hour."
+        )
+    from_address.strike(address)
 
 
 def take(worker: CrowdWorker, count: int) -> list[Assignment]:

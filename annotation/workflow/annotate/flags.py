@@ -7,7 +7,7 @@ from annotation.access import Can, require
 from annotation.errors import NotFound
 from annotation.models import Annotator, Flag, Project
 from annotation.workflow.annotate.answers import access_assignment
-from annotation.workflow.transactions import acting
+from annotation.workflow.transactions import acting, record
 
 
 def raise_flag(actor: Annotator, assignment: int, comment: str) -> Flag:
@@ -33,6 +33,7 @@ def close(actor: Annotator, flag: int, reply: str = "") -> Flag:
         row.reply, row.reply_seen = reply or row.reply, row.reply_seen and not reply
         row.closed_by, row.closed_at = actor, timezone.now()
         row.save()
+        record(actor, f"closed a flag of {row.annotator.name}", row.item)
         return row
 
 

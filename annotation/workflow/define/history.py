@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from annotation.models import Annotation, Assignment, Item, Standing
-from annotation.workflow.review import outside
+from annotation.workflow.review import adjudication, outside
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def of(item: Item) -> list[Happening]:
         who = ruling.reviewer.name
         found.append(Happening(ruling.created_at, who, "ruled", answers, ruling.note, details))
     found += _outside_labels(item)
-    for event in item.events.select_related("actor"):
+    for event in item.events.exclude(text=adjudication.RULED).select_related("actor"):
         found.append(Happening(event.created_at, event.actor.name, event.text))
     return sorted(found, key=lambda happening: happening.at)
 

@@ -118,6 +118,8 @@ def update_label(actor: Annotator, label: str, **fields: Any) -> QuestionSpec:
         row = _access(actor, label)
         if row.merged_into_id:
             raise Conflict(f"“{row.name}” is merged into another label. Undo the merge first.")
+        if any(getattr(row, name) != fields[name] for name in fields.keys() - {"name", "retired"}):
+            record(actor, f"edited the label “{row.name}”")
         _edit(actor, row, fields)
         _check(row.question, [row, *_unmerged(row)])
         row.save()

@@ -144,11 +144,13 @@ def _with_same_text(item: Item) -> QuerySet[Item]:
 
 def start_redacting(actor: Annotator) -> Job:
     with acting(actor, Can.MANAGE):
+        record(actor, "started to redact all contact details")
         return jobs.enqueue(actor, "redact_findings", "Redacting contact details", lane="data")
 
 
 def start_excluding(actor: Annotator, sort: str) -> Job:
     with acting(actor, Can.MANAGE):
+        record(actor, f"started to exclude the items with {sort}")
         return jobs.enqueue(actor, "exclude_findings", "Excluding items", lane="data", sort=sort)
 
 

@@ -8,7 +8,7 @@ from annotation.access import Can
 from annotation.errors import Invalid
 from annotation.formats.release.details import LICENSES, OTHER, Details, license_id
 from annotation.models import Annotator, Datasheet, Item, Project
-from annotation.workflow.transactions import acting
+from annotation.workflow.transactions import acting, record
 
 LANGUAGE = re.compile(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8})*)")
 # Fields that say who labeled. A short id in one would pass any search for names.
@@ -40,7 +40,10 @@ def save(actor: Annotator, **changes: Any) -> Details:
     if "metadata" in changes:
         _check_metadata(actor.project, changes["metadata"])
     with acting(actor, Can.MANAGE) as project:
-        details = _checked(replace(of(project), **changes))
+        before = of(project)
+        details = _checked(replace(before, **changes))
+        if changed := [name for name in changes if getattr(before, name) != getattr(details, name)]:
+            record(actor, f"changed the details for releases: {', '.join(changed)}")
         Datasheet.objects.update_or_create(project=project, defaults={"details": asdict(details)})
         return details
 

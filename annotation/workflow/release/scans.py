@@ -26,7 +26,7 @@ from annotation.models import (
 )
 from annotation.workflow import specs
 from annotation.workflow.texts import digest
-from annotation.workflow.transactions import acting, key_batches, locked
+from annotation.workflow.transactions import acting, key_batches, locked, record
 
 TASK = "scan_items"
 SCAN_BATCH = 2000
@@ -36,6 +36,7 @@ SORTS = ("contacts", "duplicates")
 
 def start(actor: Annotator) -> Job:
     with acting(actor, Can.MANAGE) as project:
+        record(actor, "had the items searched for contact details and duplicates")
         waiting = project.jobs.filter(task=TASK, state=Job.State.QUEUED).first()
         return waiting or jobs.enqueue(actor, TASK, "Searching the items", lane="data")
 

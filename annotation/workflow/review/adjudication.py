@@ -28,6 +28,8 @@ from annotation.workflow.define.items import access_item
 from annotation.workflow.review import gold
 from annotation.workflow.transactions import acting, record
 
+RULED = "ruled on the item"
+
 
 def disputed(project: Project) -> QuerySet[Item]:
     open_disputes = Dispute.objects.filter(question__project=project)
@@ -99,6 +101,7 @@ def adjudicate(
             if question.required and question.id in rulings and rulings[question.id] is None:
                 raise Invalid("answers", f"“{question.name}” needs an answer.")
         rule(actor, row, rulings, note)
+        record(actor, RULED, row)
         settled = gold.by_item(row.gold.all())[row.pk]
         for question in questions:
             if rulings.get(question.id) is not None and question.id not in settled:

@@ -140,6 +140,7 @@ def judge(actor: Annotator, audit: int, item: str, answer: Any, note: str = "") 
         if case.wrong:
             case.correction = _correct(actor, question, case)
         case.save()
+        record(actor, "judged the item in an audit", case.item)
         return case
 
 
