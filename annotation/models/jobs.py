@@ -32,8 +32,9 @@ class Job(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
     progress = models.FloatField(default=0)
     result = models.JSONField(null=True)
-    error = models.TextField(blank=True)
+    error = models.TextField(blank=True)  # why it failed, or why it had to queue again
     attempts = models.PositiveIntegerField(default=0)
+    interruptions = models.PositiveIntegerField(default=0)  # attempts that an outage ended
     touched_at = models.DateTimeField(default=timezone.now)  # last sent, or last heartbeat
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
