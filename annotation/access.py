@@ -4,8 +4,8 @@ from enum import Enum
 
 from django.contrib.auth.models import User
 
-from annotation.errors import Forbidden, NotFound
-from annotation.models import Annotator, Role
+from annotation.errors import Conflict, Forbidden, NotFound
+from annotation.models import Annotator, Project, Role
 
 
 class Can(Enum):
@@ -34,6 +34,11 @@ def require(actor: Annotator, action: Can) -> None:
         raise NotFound
     if not may(actor, action):
         raise Forbidden(f"As {actor.role} you may not {action.value}. Ask a lead of this project.")
+
+
+def require_open(project: Project) -> None:
+    if project.archived_at:
+        raise Conflict("This project is archived. A lead can reopen it in its settings.")
 
 
 def require_admin(user: User) -> None:

@@ -3,8 +3,10 @@
 from celery import shared_task
 
 from annotation import jobs
+from annotation.workflow.define import deletion
 from classifier.workflow import (
     embedding,
+    files,
     learning_curve,
     model_labels,
     outside_sets,
@@ -73,3 +75,8 @@ def score_on_test(job: int) -> None:
 @shared_task(name=uses.EXPLAIN)
 def explain_prediction(job: int) -> None:
     jobs.run(job, uses.explain)
+
+
+@shared_task(name="sweep_projects", every_tick=True)
+def sweep_projects(worker: str) -> None:
+    deletion.sweep(files.remove_all)

@@ -11,7 +11,7 @@ from annotation.formats.tokenizers import TOKENIZERS
 from annotation.models import Annotator, Job, Project
 from annotation.starters import templates
 from annotation.workflow import monitor, overview, specs
-from annotation.workflow.define import projects, setups
+from annotation.workflow.define import archiving, deletion, projects, setups
 
 
 class ProjectSettings(Shape):
@@ -33,6 +33,10 @@ class ProjectIn(ProjectSettings):
     copy_from = text(50, help_text="The slug of a project that you lead, to copy its set-up.")
 
 
+class DeletionIn(Shape):
+    name = s.CharField(help_text="The project's name, to show that you mean it.")
+
+
 class TemplateOut(Shape):
     name = s.CharField()
     title = s.CharField()
@@ -46,6 +50,7 @@ class TemplateOut(Shape):
 class ProjectOut(ProjectSettings):
     slug = s.CharField()
     guideline_version = s.IntegerField()
+    archived_at = s.DateTimeField(allow_null=True)
     questions = s.SerializerMethodField()
     role = s.CharField(read_only=True)
 
@@ -99,6 +104,25 @@ def show(call: Call) -> Annotator:
 def update(call: Call) -> Annotator:
     projects.update(call.actor, **call.data)
     return call.actor
+
+
+@endpoint(Can.MANAGE, gives=ProjectOut)
+def archive(call: Call) -> Annotator:
+    """From now on it can only be read. Its study link closes, and its invite links are revoked."""
+    archiving.archive(call.actor)
+    return call.actor
+
+
+@endpoint(Can.MANAGE, gives=ProjectOut)
+def reopen(call: Call) -> Annotator:
+    archiving.reopen(call.actor)
+    return call.actor
+
+
+@endpoint(Can.MANAGE, takes=DeletionIn)
+def delete(call: Call) -> None:
+    """Delete the project with its items, answers, releases and models. This cannot be undone."""
+    deletion.delete(call.actor, call.data["name"])
 
 
 @endpoint(Can.REVIEW, gives=OverviewOut)

@@ -30,6 +30,8 @@ from annotation.api.endpoints import methods, study_methods
 
 in_project = [
     path("", methods(get=projects.show, patch=projects.update)),
+    path("archive/", methods(post=projects.archive, delete=projects.reopen)),
+    path("deletion/", methods(post=projects.delete)),
     path("overview/", methods(get=projects.steps)),
     path("events/", methods(get=projects.events)),
     path("jobs/", methods(get=projects.jobs)),

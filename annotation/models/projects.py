@@ -58,6 +58,7 @@ class Project(models.Model):
     control_share = models.FloatField(default=0.2)
     has_paused = models.BooleanField(default=False)  # someone is paused; if not, no query asks
     archived_at = models.DateTimeField(null=True)  # from then on it can only be read
+    deleted_at = models.DateTimeField(null=True)  # then it is archived too, until it is swept away
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -27,7 +27,12 @@ STEP_PAGES = {
 @login_required
 @never_cache
 def index(request: HttpRequest) -> HttpResponse:
-    context = {"memberships": projects.memberships(signed_in(request))}
+    memberships = list(projects.memberships(signed_in(request)))
+    context = {
+        "memberships": memberships,
+        "current": [each for each in memberships if not each.project.archived_at],
+        "archived": [each for each in memberships if each.project.archived_at],
+    }
     return render(request, "project/index.html", context)
 
 

@@ -1,5 +1,6 @@
-"""Where the loop's files lie, and the removal of those that no row names."""
+"""Where the models' files lie, and the removal of those that no row names."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.core.files.storage import default_storage
@@ -17,6 +18,19 @@ def features_folder(project: Project) -> str:
 
 def runs_folder(project: Project) -> str:
     return f"runs/{project.pk}"
+
+
+def workbench_folder(project: Project) -> str:
+    return f"workbench/{project.pk}"
+
+
+def remove_all(project: Project) -> None:
+    """Of a deleted project, with those that no row names."""
+    for folder in (features_folder(project), runs_folder(project), workbench_folder(project)):
+        with suppress(FileNotFoundError):
+            for name in default_storage.listdir(folder)[1]:
+                default_storage.delete(f"{folder}/{name}")
+            default_storage.delete(folder)
 
 
 def sweep(project: Project) -> None:

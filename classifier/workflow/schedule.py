@@ -42,8 +42,8 @@ def embedding_jobs(project: Project) -> QuerySet[Job]:
 
 def poll() -> None:
     """Each check is made first without the lock, as most ticks find nothing to do."""
-    on = Suggester.objects.filter(on=True).select_related("lead__project")
-    leads = {row.lead.project_id: row.lead for row in on}.values()
+    on = Suggester.objects.filter(on=True, lead__project__archived_at=None)
+    leads = {row.lead.project_id: row.lead for row in on.select_related("lead__project")}.values()
     for lead in sorted(leads, key=_last_turn):
         for due, start in ((_embedding_due, _embed), (_training_due, enqueue)):
             if due(lead.project):
@@ -55,7 +55,8 @@ def poll() -> None:
 
 def _drop_orphaned_orders() -> None:
     """A model goes with its question, and may leave nothing that would renew its picks."""
-    ordered = Round.objects.filter(prioritised=True).exclude(state=Round.State.CLOSED)
+    ordered = Round.objects.filter(prioritised=True, project__archived_at=None)
+    ordered = ordered.exclude(state=Round.State.CLOSED)
     modelled = Suggester.objects.filter(on=True).values("question__project")
     for round in ordered.exclude(project__in=modelled).select_related("project"):
         with locked(round.project) as project:

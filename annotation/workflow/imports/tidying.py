@@ -34,7 +34,8 @@ def tidy() -> None:
                 default_storage.delete(name)
             rejected.update(rejected="")
             upload.delete()
-    for source in removal.leftovers().select_related("job__actor", "project"):
+    leftovers = removal.leftovers().filter(project__archived_at=None)
+    for source in leftovers.select_related("job__actor", "project"):
         with locked(source.project) as project:
             busy = project.jobs.filter(lane="data", state__in=Job.ACTIVE)
             if not busy.exists() and source.items.exists():
@@ -45,4 +46,4 @@ def _stale() -> QuerySet[Upload]:
     before = timezone.now() - KEPT_FOR
     in_use = Q(created_at__gte=before) | Q(job__state__in=Job.ACTIVE)
     uses = Import.objects.filter(in_use, upload=OuterRef("pk"))
-    return Upload.objects.filter(~Exists(uses), created_at__lt=before)
+    return Upload.objects.filter(~Exists(uses), created_at__lt=before, project__deleted_at=None)

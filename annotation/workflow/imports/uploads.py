@@ -9,16 +9,18 @@ from typing import Any, BinaryIO, cast
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from annotation.access import Can, require
+from annotation.access import Can, require, require_open
 from annotation.errors import Invalid, NotFound
 from annotation.formats import limits
 from annotation.formats.reading import open_table
 from annotation.formats.table import FormatError, Table
 from annotation.models import Annotator, Project, Upload
+from annotation.workflow.transactions import record
 
 
 def store(actor: Annotator, file: "File[Any]") -> Upload:
     require(actor, Can.MANAGE)
+    require_open(actor.project)
     try:
         limits.check_file_size(file.size)
     except FormatError as error:
@@ -26,13 +28,15 @@ def store(actor: Annotator, file: "File[Any]") -> Upload:
     checksum = hashlib.sha256()
     for chunk in file.chunks():
         checksum.update(chunk)
-    return Upload.objects.create(
+    upload = Upload.objects.create(
         project=actor.project,
         name=file.name or "file",
         size=file.size,
         sha256=checksum.hexdigest(),
         file=default_storage.save(f"uploads/{secrets.token_hex(16)}", file),
     )
+    record(actor, f"uploaded {upload.name}")
+    return upload
 
 
 def access_upload(project: Project, upload: int) -> Upload:

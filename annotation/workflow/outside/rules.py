@@ -180,7 +180,7 @@ def remove(actor: Annotator, question: str) -> Job:
 def poll() -> None:
     """Apply the rules wherever an import has brought items since they were last applied."""
     ruled = GoldSource.objects.filter(question__isnull=False, removed=False)
-    for project in Project.objects.filter(pk__in=ruled.values("project")):
+    for project in Project.objects.filter(pk__in=ruled.values("project"), archived_at=None):
         if _behind(project):  # a look without the lock, as most ticks find nothing to do
             with locked(project):
                 catch_up(project)

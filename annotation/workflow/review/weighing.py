@@ -40,7 +40,7 @@ def follow_rule(actor: Annotator) -> None:
 
 def poll() -> None:
     """Start a fit wherever gold has changed since the last one, and that has had its rest."""
-    for project in Project.objects.filter(consensus=Project.Consensus.WEIGHTED):
+    for project in Project.objects.filter(consensus=Project.Consensus.WEIGHTED, archived_at=None):
         if _due(project):  # a look without the lock, as most ticks find nothing to do
             with locked(project):
                 lead = project.annotators.filter(role=Role.LEAD).first()

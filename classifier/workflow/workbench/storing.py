@@ -21,13 +21,9 @@ from classifier.workflow import files, runs
 from classifier.workflow.material import Labelled
 
 
-def folder(project: Project) -> str:
-    return f"workbench/{project.pk}"
-
-
 def save(project: Project, model: Adapted, gold: runs.Seen) -> dict[str, str]:
     """The names, by their fields."""
-    stem = f"{folder(project)}/{secrets.token_hex(16)}"
+    stem = f"{files.workbench_folder(project)}/{secrets.token_hex(16)}"
     with tempfile.TemporaryFile() as saved:
         learners.save(model, cast(BinaryIO, saved), project.tokenizer)
         model_file = default_storage.save(f"{stem}.zip", File(saved))
@@ -63,8 +59,9 @@ def sweep(project: Project) -> None:
     for table in (Experiment, Run):
         rows = table.objects.filter(question__project=project)
         named.update(name for pair in rows.values_list("gold_file", "model_file") for name in pair)
+    folder = files.workbench_folder(project)
     try:
-        stored = {f"{folder(project)}/{e}" for e in default_storage.listdir(folder(project))[1]}
+        stored = {f"{folder}/{each}" for each in default_storage.listdir(folder)[1]}
         for name in stored - named:
             if default_storage.get_modified_time(name) < timezone.now() - files.GRACE:
                 default_storage.delete(name)

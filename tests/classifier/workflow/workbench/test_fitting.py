@@ -9,6 +9,7 @@ from annotation import jobs
 from annotation.models import Gold, Item, Job, Upload
 from classifier.learning.workbench.runs import Epoch, Progress
 from classifier.models.workbench import Experiment
+from classifier.workflow import files
 from classifier.workflow.workbench import fitting, sources, storing
 from tests.classifier.bench import BENCH
 from tests.classifier.encoders import write_encoder
@@ -165,7 +166,7 @@ def test_a_killed_worker_leaves_one_model(bench, broker):
     die()
     die()
     assert bench.run(1)["job"]["state"] == "done"
-    assert len(default_storage.listdir(storing.folder(bench.team.project))[1]) == 2
+    assert len(default_storage.listdir(files.workbench_folder(bench.team.project))[1]) == 2
 
 
 def test_one_run_trains_at_a_time_and_other_work_goes_on(bench):

@@ -1,0 +1,39 @@
+"""An archived project can be read and downloaded, but not changed."""
+
+from django.utils import timezone
+
+from annotation.access import Can, require
+from annotation.errors import Conflict
+from annotation.models import Annotator, Link, Project, Study
+from annotation.workflow import monitor
+from annotation.workflow.transactions import locked, record
+
+
+def archive(actor: Annotator) -> None:
+    """A model's job that is under way may end, as it changes no item, answer or gold."""
+    require(actor, Can.MANAGE)
+    with locked(actor.project) as project:
+        if project.archived_at:
+            return
+        if job := monitor.active(project).first():
+            raise Conflict(f"The job “{job.title}” is under way. Archive once it has ended.")
+        close(project)
+        record(actor, "archived the project")
+
+
+def close(project: Project) -> None:
+    """The caller holds the project's lock."""
+    project.archived_at = timezone.now()
+    project.save(update_fields=["archived_at"])
+    Study.objects.filter(project=project).update(is_open=False)
+    Link.objects.filter(project=project).delete()
+
+
+def reopen(actor: Annotator) -> None:
+    """The study link stays closed, so that no stranger comes in unless a lead means them to."""
+    require(actor, Can.MANAGE)
+    with locked(actor.project) as project:
+        if project.archived_at:
+            project.archived_at = None
+            project.save(update_fields=["archived_at"])
+            record(actor, "reopened the project")
