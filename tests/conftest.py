@@ -1,16 +1,12 @@
 import gc
 
 import pytest
-from django.db.models.signals import post_migrate
 
 from goldsmith.celery import app
 from tests.support.broker import Broker
 from tests.support.team import Team
 
-pytest_plugins = ["tests.support.services"]
-
-# We use none of Django's permission rows, and making them again would slow every test's clean-up.
-post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+pytest_plugins = ["tests.support.services", "tests.support.databases"]
 
 
 def pytest_collection_finish():

@@ -16,6 +16,7 @@ import pytest
 from redis import Redis as RedisClient
 from redis import RedisError
 
+from tests.support import schemas
 from tests.support.server import PATIENCE, free_port, wait_for
 
 
@@ -100,6 +101,7 @@ class Postgres(Service):
         super().__init__()
         self.programs = self.find() or lacking("No PostgreSQL: put its `initdb` on PATH.")
         self.numbers = count(1)
+        self.template = None
         if os.geteuid() == 0:  # which PostgreSQL refuses
             nobody = pwd.getpwnam("nobody")
             self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
@@ -122,6 +124,13 @@ class Postgres(Service):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+    def migrated_database(self):
+        """The URL of a database with our tables and no rows."""
+        if not self.template:
+            schemas.fill_postgres(self, url := self.new_database())
+            self.template = url
+        return self.new_database(like=self.template)
 
     def _prepare(self):
         if self.account:

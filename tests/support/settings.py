@@ -7,6 +7,9 @@ import tempfile
 
 os.environ["GOLDSMITH_DATA_DIR"] = _scratch = tempfile.mkdtemp(prefix="goldsmith-tests-")
 os.environ.pop("GOLDSMITH_URL", None)
+os.environ.pop("GOLDSMITH_STORAGE_URL", None)
+if os.environ.get("TEST_POSTGRES"):  # `databases.py` starts it, and fills in the port
+    os.environ["GOLDSMITH_DATABASE_URL"] = "postgres://goldsmith@127.0.0.1/not_started"
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 
 from goldsmith.settings import *  # noqa: E402, F403
@@ -20,5 +23,5 @@ WHITENOISE_AUTOREFRESH = True  # or every test client would list all static file
 _database = DATABASES["default"]
 if "sqlite" in _database["ENGINE"]:
     # A file, as threads that share a database in memory do not lock it as processes do.
-    _database["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+    _database["NAME"] = DATA_DIR / "test.sqlite3"
     _database["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"

@@ -7,7 +7,7 @@ from annotation.formats import markdown
 from annotation.formats.release import card, layout
 from tests.support.releases import ODD, rows
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = pytest.mark.usefixtures("transactional_db")
 
 
 def bare(value):

@@ -12,7 +12,7 @@ from annotation.formats.table import FormatError
 from goldsmith.cli import main
 from tests.support.releases import files, rows
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = pytest.mark.usefixtures("transactional_db")
 
 TRAIN, TEST = layout.split_file("train"), layout.split_file("test")
 
