@@ -32,3 +32,4 @@ urlpatterns = [
     path("", include("classifier.web.urls")),
 ]
 handler404 = "annotation.web.errors.not_found"
+handler500 = "annotation.web.errors.server_error"

@@ -18,6 +18,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation import access
+from annotation.api.downloads import record_download
 from annotation.api.study_sessions import StudySession
 from annotation.errors import Invalid, NotFound
 from annotation.formats.values import CellError, check_storable
@@ -123,12 +124,18 @@ def _method(verb: str, spec: Endpoint, in_study: bool = False) -> Handler:
             parser = spec.takes(data=given, partial=verb == "patch")
             parser.is_valid(raise_exception=True)
             call.data = dict(parser.validated_data)
-        return _reply(spec, call, spec.handler(call, **path))
+        reply = _reply(spec, call, spec.handler(call, **path))
+        if spec.file:
+            record_download(call.actor, request, reply)
+        return reply
 
-    area = ("study_" if in_study else "") + spec.handler.__module__.rpartition(".")[2]
+    area = ("study_" if in_study else "") + spec.handler.__module__.partition(".api.")[2].replace(
+        ".", "_"
+    )
     query: list[Any] = [spec.takes] if spec.takes and verb == "get" else []
     if spec.listed:
         query += [OpenApiParameter("cursor"), OpenApiParameter("limit", int)]
+    roles = [str(role) for role, can in access.PERMISSIONS.items() if spec.permission in can]
     return extend_schema(
         operation_id=f"{area}_{spec.handler.__name__}",
         description=spec.handler.__doc__ or "",
@@ -136,6 +143,7 @@ def _method(verb: str, spec: Endpoint, in_study: bool = False) -> Handler:
         parameters=query,
         request=None if verb == "get" else spec.takes,
         responses=_documented_reply(spec, area),
+        extensions={"x-roles": roles} if roles and not in_study else {},
     )(method)
 
 

@@ -19,6 +19,7 @@ REFUSALS = {
     "413": "The request is too large.",
     "415": "The body is neither JSON nor a form.",
     "503": "The server cannot do this just now. Send it again later.",
+    "507": "The server's disk is full. Send it again once space is freed.",
 }
 WITH_BODY_ONLY = ("413", "415")
 SHAPES = {
@@ -35,9 +36,8 @@ SHAPES = {
 
 
 class TokenScheme(KnoxTokenScheme):
+    target_class = "annotation.api.authentication.TokenAuthentication"
     name = "token"
-    match_subclasses = True
-    priority = 1
 
 
 @cache
