@@ -2,31 +2,38 @@
 
 A broker may lose a message or deliver it twice. So a worker claims the Job row by a conditional
 update, keeps it alive with a heartbeat, and sends again whatever has gone stale. The work itself
-must be safe to start again from the top.
+must be safe to start again from the top, as it also does after an outage of the database.
 """
 
 import logging
+import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 from celery import current_app
-from django.db import IntegrityError, close_old_connections, transaction
+from django.db import Error, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
+from annotation import outages
 from annotation.errors import Refusal
 from annotation.models import Annotator, Job, Worker
 
 log = logging.getLogger(__name__)
 
 STALE_AFTER = timedelta(seconds=15)
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = 3  # of a job whose worker dies
+MAX_INTERRUPTIONS = 10  # beyond these, the job itself may be what brings the database down
+RETRY_SECONDS = 1
 
 Result = dict[str, Any]
 
-_running_here: set[int] = set()
+_running_here: set["Run"] = set()
+_was_cut_off = threading.Event()
 
 
 class Superseded(Exception):
@@ -41,7 +48,7 @@ class Failure(Refusal):
         self.result = result
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     """One attempt at a job."""
 
@@ -66,11 +73,21 @@ def enqueue(actor: Annotator, task: str, title: str, *, lane: str, **arguments: 
     return job
 
 
-def _send(job: Job) -> None:
+def send(task: str, key: int) -> bool:
+    """Whether the broker took the message. The caller's row must do without it."""
     try:
-        current_app.send_task(job.task, args=[job.pk], retry=False)
-    except Exception:  # whatever ails the broker, the row is safe and will be sent again
-        log.warning("Could not reach the broker for job %s", job.pk, exc_info=True)
+        current_app.send_task(task, args=[key], retry=False)
+    except Exception as error:  # each broker fails in ways of its own
+        log.warning("The broker did not take %s %s: %s", task, key, error)
+        return False
+    return True
+
+
+def _send(job: Job) -> None:
+    if not send(job.task, job.pk):
+        with suppress(Error):  # the job is safe, and this only brings it up at the next tick
+            unsent = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED)
+            unsent.update(touched_at=timezone.now() - STALE_AFTER)
 
 
 def run(job_id: int, work: Callable[[Run], Result]) -> None:
@@ -79,23 +96,60 @@ def run(job_id: int, work: Callable[[Run], Result]) -> None:
     if job is None:
         return
     attempt = Run(job)
-    _running_here.add(job_id)
+    _running_here.add(attempt)
     try:
-        outcome = {"state": Job.State.DONE, "progress": 1, "result": work(attempt)}
-    except Superseded:
+        outcome = _outcome(attempt, work)
+        if outcome:
+            _record(attempt, outcome)
+    finally:
+        _running_here.discard(attempt)
+    # Trying a full disk again at once would only spin. The job is sent when it has gone stale.
+    if outcome.get("error") != outages.DATABASE_FULL.message:
         send_next(job)
-        return
+
+
+def _outcome(attempt: Run, work: Callable[[Run], Result]) -> dict[str, Any]:
+    """The changes to the job's row."""
+    try:
+        return {"state": Job.State.DONE, "progress": 1, "result": work(attempt)}
+    except Superseded:
+        return {}
     except Refusal as refusal:
         result = refusal.result if isinstance(refusal, Failure) else None
-        outcome = {"state": Job.State.FAILED, "error": str(refusal), "result": result}
+        return {"state": Job.State.FAILED, "error": str(refusal), "result": result}
     except Exception as error:
-        log.exception("Job %s failed", job_id)
+        if outage := outages.behind(error):
+            log.warning("Job %s was interrupted: %s", attempt.job.pk, error)
+            return _interrupted(attempt.job, outage)
+        log.exception("Job %s failed", attempt.job.pk)
         reason = f"The job stopped unexpectedly: {error}. The server's log has the details."
-        outcome = {"state": Job.State.FAILED, "error": reason}
-    finally:
-        _running_here.discard(job_id)
-    attempt.own_row().update(finished_at=timezone.now(), **outcome)
-    send_next(job)
+        return {"state": Job.State.FAILED, "error": reason}
+
+
+def _interrupted(job: Job, outage: outages.Outage) -> dict[str, Any]:
+    """Many jobs must finish for the project to be whole, so they wait for the database."""
+    if outage is outages.DISK_FULL:
+        return {"state": Job.State.FAILED, "error": outage.message}
+    if outage is not outages.DATABASE_FULL and job.interruptions >= MAX_INTERRUPTIONS:
+        reason = "The database failed again and again during this job. Its log may say why."
+        return {"state": Job.State.FAILED, "error": reason}
+    interruptions = job.interruptions + 1
+    return {"state": Job.State.QUEUED, "error": outage.message, "interruptions": interruptions}
+
+
+def _record(attempt: Run, outcome: dict[str, Any]) -> None:
+    """Waits out an outage. Else the job would be taken for dead, and its reason lost."""
+    while True:
+        when = "touched_at" if outcome["state"] == Job.State.QUEUED else "finished_at"
+        try:
+            attempt.own_row().update(**outcome, **{when: timezone.now()})
+        except Error as error:
+            if not outages.behind(error):
+                raise
+            connection.close()
+            time.sleep(RETRY_SECONDS)
+        else:
+            return
 
 
 def send_next(job: Job) -> None:
@@ -113,24 +167,40 @@ def _claim(job_id: int) -> Job | None:
     try:
         with transaction.atomic():
             claimed = Job.objects.filter(~Exists(ahead), pk=job_id, state=Job.State.QUEUED).update(
-                state=Job.State.RUNNING, attempts=F("attempts") + 1, touched_at=timezone.now()
+                state=Job.State.RUNNING,
+                attempts=F("attempts") + 1,
+                touched_at=timezone.now(),
+                error="",
             )
             return Job.objects.select_related("actor__project").get(pk=job_id) if claimed else None
     except IntegrityError:  # the lane is busy; the job in it will send this one when it ends
         return None
 
 
-def tend(worker_name: str) -> None:
-    """A worker's round of housekeeping, every few seconds: heartbeats, then stale jobs."""
-    close_old_connections()
-    now = timezone.now()
-    Worker.objects.update_or_create(name=worker_name, defaults={"seen_at": now})
-    Job.objects.filter(pk__in=list(_running_here), state=Job.State.RUNNING).update(touched_at=now)
+def beat() -> None:
+    """Every few seconds: show that this worker's jobs are alive."""
+    for attempt in list(_running_here):
+        attempt.own_row().update(touched_at=timezone.now())
 
-    for job in Job.objects.filter(state__in=Job.ACTIVE, touched_at__lt=now - STALE_AFTER):
+
+def tend(worker_name: str) -> None:
+    """Every few seconds: show that this worker is alive, and send stale jobs again."""
+    now = timezone.now()
+    try:
+        Worker.objects.update_or_create(name=worker_name, defaults={"seen_at": now})
+    except Error:
+        _was_cut_off.set()
+        raise
+    if _was_cut_off.is_set():  # no heart could beat meanwhile, so silence proves nothing
+        Job.objects.filter(state=Job.State.RUNNING).update(touched_at=now)
+        _was_cut_off.clear()
+
+    stale = Job.objects.filter(state__in=Job.ACTIVE, touched_at__lt=now - STALE_AFTER)
+    for job in stale.order_by("pk"):
         unchanged = Job.objects.filter(pk=job.pk, state=job.state, touched_at=job.touched_at)
-        if job.attempts >= MAX_ATTEMPTS:
-            reason = f"The worker died {job.attempts} times on this job. It may lack memory."
+        deaths = job.attempts - job.interruptions
+        if deaths >= MAX_ATTEMPTS:
+            reason = f"The worker died {deaths} times on this job. It may lack memory."
             unchanged.update(state=Job.State.FAILED, error=reason, finished_at=now)
         elif unchanged.update(state=Job.State.QUEUED, touched_at=now):
             _send(job)

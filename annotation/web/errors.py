@@ -1,12 +1,20 @@
 """Error pages that say what happened and what to do."""
 
+import logging
+import sys
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 
+from annotation import outages
 from annotation.errors import Refusal
 
+log = logging.getLogger(__name__)
+
+RETRY_AFTER = 5  # seconds
+OUR_FAULT = "The server had a problem. Try again; if it happens again, the server's log says why."
 TITLES = {
     400: "That did not work",
     403: "This page is not for your role",
@@ -29,9 +37,32 @@ class RefusalMiddleware:
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Refusal):
-            return None
-        return _page(request, error.status, TITLES[error.status], str(error))
+        if isinstance(error, Refusal):
+            return _page(request, error.status, TITLES[error.status], str(error))
+        if outage := outages.behind(error):
+            log.error("%s: %s", outage.title, error)  # no traceback, as every screen is retrying
+            return _outage(request, outage)
+        return None
+
+
+def _outage(request: HttpRequest, outage: outages.Outage) -> HttpResponse:
+    reply: HttpResponse
+    if request.path.startswith("/api/"):
+        reply = JsonResponse({"detail": outage.message}, status=outage.status)
+    else:  # without the request, as looking up its user would need the database
+        page = render_to_string("errors/outage.html", {"outage": outage})
+        reply = HttpResponse(page, status=outage.status)
+    reply["Retry-After"] = RETRY_AFTER
+    return reply
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django's last resort. An outage comes here when it strikes outside a view."""
+    if outage := outages.behind(sys.exception()):
+        return _outage(request, outage)
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": OUR_FAULT}, status=500)
+    return HttpResponse(render_to_string("500.html"), status=500)
 
 
 def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:

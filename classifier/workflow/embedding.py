@@ -15,6 +15,7 @@ from django.db.models.functions import Coalesce
 
 from annotation import jobs
 from annotation.models import Item, Project, Split
+from annotation.workflow import stored_files
 from annotation.workflow.annotate import assistance
 from annotation.workflow.transactions import batched, locked
 from classifier.learning.documents import Document
@@ -160,18 +161,19 @@ def _save(
     """The file first: one without a row is swept later, and a row always has its file."""
     project, content = attempt.job.actor.project, features.to_bytes()
     name = f"{files.features_folder(project)}/{secrets.token_hex(16)}.safetensors"
-    name = default_storage.save(name, ContentFile(content))
-    with locked(project):
-        attempt.report(progress)
-        if replacing:
-            replacing.delete()
-        Shard.objects.create(
-            project=project,
-            encoder=features.encoder or encoders.NGRAMS,
-            split=SPLITS[census.splits[rows[0]]],
-            keys=packed(census.keys[rows]),
-            origins=packed(census.origins[rows]),
-            items=len(rows),
-            file=name,
-            size=len(content),
-        )
+    with stored_files.provisional() as save:
+        name = save(name, ContentFile(content))
+        with locked(project):
+            attempt.report(progress)
+            if replacing:
+                replacing.delete()
+            Shard.objects.create(
+                project=project,
+                encoder=features.encoder or encoders.NGRAMS,
+                split=SPLITS[census.splits[rows[0]]],
+                keys=packed(census.keys[rows]),
+                origins=packed(census.origins[rows]),
+                items=len(rows),
+                file=name,
+                size=len(content),
+            )

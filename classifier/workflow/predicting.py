@@ -14,7 +14,6 @@ from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
-from celery import current_app
 from django.db import connection
 from django.utils import timezone
 
@@ -147,11 +146,7 @@ def _ask(run: Run, texts: list[Any]) -> list[Any]:
 
 def _wait(row: Any) -> dict[str, Any]:
     key, began, pause = row.values_list("pk", flat=True).get(), time.monotonic(), 0.02
-    try:
-        current_app.send_task(TASK, args=[key], retry=False)
-    except Exception:
-        log.warning("Could not reach the broker for a prediction", exc_info=True)
-        raise Conflict("The worker cannot be reached. The server's log has the details.") from None
+    jobs.send(TASK, key)  # failing that, a worker finds the row at its next tick
     while (reply := row.values_list("reply", flat=True).first()) is None:
         if not jobs.worker_is_running():
             raise Conflict(NO_WORKER)

@@ -16,6 +16,7 @@ from annotation import jobs
 from annotation.errors import Conflict
 from annotation.kinds import QuestionSpec
 from annotation.models import Split
+from annotation.workflow import stored_files
 from annotation.workflow.transactions import locked
 from classifier.learning import learners
 from classifier.learning.learners import Predictor
@@ -75,29 +76,28 @@ def record(attempt: jobs.Run, model: Predictor, gold: Seen, *, left_out: int, **
     project, question, saved = attempt.job.actor.project, model.question, io.BytesIO()
     learners.save(model, saved, project.tokenizer)
     stem = f"{files.runs_folder(project)}/{secrets.token_hex(16)}"
-    model_file = default_storage.save(f"{stem}.zip", ContentFile(saved.getvalue()))
     squeezed = gzip.compress(written(gold), mtime=0)
-    gold_file = default_storage.save(f"{stem}.json.gz", ContentFile(squeezed))
-    run = Run(
-        question_id=question.id,
-        encoder=model.encoder or "",
-        seed=attempt.job.seed,
-        gold_file=gold_file,
-        digest=digest(gold),
-        model_file=model_file,
-        train_items=len(gold[Split.TRAIN]) - left_out,
-        validation_items=len(gold[Split.VALIDATION]),
-        test_items=len(gold[Split.TEST]),
-        left_out=left_out,
-        label_counts=material.label_counts(question, gold[Split.TRAIN].values),
-        **fields,
-    )
-    with locked(project):
-        if not attempt.own_row().exists():
-            raise jobs.Superseded
-        run.number = next_number(question)
-        run.save()
-        pruned = _prune(question)
+    with stored_files.provisional() as save:
+        run = Run(
+            question_id=question.id,
+            encoder=model.encoder or "",
+            seed=attempt.job.seed,
+            gold_file=save(f"{stem}.json.gz", ContentFile(squeezed)),
+            digest=digest(gold),
+            model_file=save(f"{stem}.zip", ContentFile(saved.getvalue())),
+            train_items=len(gold[Split.TRAIN]) - left_out,
+            validation_items=len(gold[Split.VALIDATION]),
+            test_items=len(gold[Split.TEST]),
+            left_out=left_out,
+            label_counts=material.label_counts(question, gold[Split.TRAIN].values),
+            **fields,
+        )
+        with locked(project):
+            if not attempt.own_row().exists():
+                raise jobs.Superseded
+            run.number = next_number(question)
+            run.save()
+            pruned = _prune(question)
     for name in pruned:
         default_storage.delete(name)
     return run

@@ -7,14 +7,16 @@ from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import Error
 from django.db.models import QuerySet
 
-from annotation import jobs
+from annotation import jobs, outages
 from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
 from annotation.formats.rejected import write_rejected
 from annotation.formats.table import FormatError
 from annotation.models import Annotator, Import, Job, Project, Upload
+from annotation.workflow import stored_files
 from annotation.workflow.imports import removal
 from annotation.workflow.imports.contract import STAGED, Staging, importer
 from annotation.workflow.imports.rejections import Rejections
@@ -60,6 +62,7 @@ def start(
         job.arguments = options
         job.save(update_fields=["arguments"])
         Import.objects.create(project=project, kind=kind, job=job, name=name, upload=upload)
+        record(actor, f"started to import {name}")
         return job
 
 
@@ -97,8 +100,15 @@ def run(attempt: jobs.Run) -> jobs.Result:
             _commit(attempt, source, _stage(attempt, source))
         except jobs.Superseded:
             raise  # what was staged now belongs to the run that took over
-        except Exception:
-            removal.sweep(attempt)
+        except Exception as error:
+            outage = outages.behind(error)
+            if outage in (outages.DISK_FULL, outages.DATABASE_FULL):
+                # Waiting for room would not do, as this import may be what filled the disk.
+                with suppress(Error):  # deleting needs room too; a later sweep will do it
+                    removal.sweep(attempt)
+                raise jobs.Failure(f"Nothing was imported. {outage.message}", {}) from None
+            if not outage:  # else the job starts again, with a sweep
+                removal.sweep(attempt)
             raise
     importer(source.kind).afterwards(attempt, source)
     return Job.objects.values_list("result", flat=True).get(pk=attempt.job.pk) or {}
@@ -139,8 +149,9 @@ def _keep_rejected(staging: Staging) -> None:
         copy.writelines(chunks)
         name = f"uploads/{source.pk}-rejected.{extension}"
         default_storage.delete(name)  # an earlier attempt's
-        source.rejected = default_storage.save(name, File(copy))
-    source.save(update_fields=["rejected"])
+        with stored_files.provisional() as save:
+            source.rejected = save(name, File(copy))
+            source.save(update_fields=["rejected"])
 
 
 def rejected_rows(actor: Annotator, source: int) -> tuple[str, "File[Any]"]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-import secrets
+import shutil
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -19,6 +19,7 @@ from annotation.formats.release import layout
 from annotation.formats.release.details import OTHER, Details
 from annotation.formats.release.draft import Draft
 from annotation.models import Annotator, Gold, Job, Project, Release
+from annotation.workflow import stored_files
 from annotation.workflow.outside import rules
 from annotation.workflow.release import cleaning, contents, datasheet, manifest, privacy
 from annotation.workflow.transactions import acting, locked, record
@@ -65,6 +66,7 @@ def start(actor: Annotator, version: str, notes: str = "", **details: Any) -> Jo
         if not has_gold(project):
             raise Conflict("There is no gold to release yet. Label some items first.")
         rules.catch_up(project)
+        record(actor, f"started to build version {version}")
         return jobs.enqueue(
             actor,
             "build_release",
@@ -77,35 +79,51 @@ def start(actor: Annotator, version: str, notes: str = "", **details: Any) -> Jo
 
 
 def build(attempt: jobs.Run) -> jobs.Result:
-    actor, version = attempt.job.actor, attempt.job.arguments["version"]
-    project = actor.project
-    gold_changes, redactions = project.gold_changes, cleaning.stamp(project)
+    job = attempt.job
+    project, version = job.actor.project, job.arguments["version"]
     if not published(project).filter(version=version).exists():
-        with tempfile.TemporaryDirectory() as scratch:
-            draft = Draft(Path(scratch))
-            facts = _fill(attempt, draft)
-            with draft.seal().open("rb") as file:
-                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-                stored = default_storage.save(f"releases/{secrets.token_hex(16)}.zip", File(file))
-        try:
-            with locked(project):
-                attempt.report(1)
-                project.releases.create(
-                    version=version,
-                    file=stored,
-                    size=default_storage.size(stored),
-                    sha256=sha256,
-                    manifest=facts,
-                    gold_changes=gold_changes,
-                    redactions=redactions,
-                    author=actor,
-                )
-                record(actor, f"released version {version}")
-        except jobs.Superseded:
-            default_storage.delete(stored)
-            raise
+        _clear_earlier_attempts(job)
+        with stored_files.provisional() as save:
+            _publish(attempt, save)
     release = access_release(project, version)
     return {"version": version, "sha256": release.sha256, "rows": release.manifest["rows"]}
+
+
+def _stem(job: Job, attempt: int) -> str:
+    """Not random, so that the next attempt can find what a killed one has left."""
+    return f"{job.pk}-{job.seed:08x}-{attempt}"
+
+
+def _clear_earlier_attempts(job: Job) -> None:
+    for stem in (_stem(job, attempt) for attempt in range(1, job.attempts)):
+        default_storage.delete(f"releases/{stem}.zip")
+        for scratch in Path(tempfile.gettempdir()).glob(f"goldsmith-{stem}-*"):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _publish(attempt: jobs.Run, save: stored_files.Save) -> None:
+    job = attempt.job
+    project, version, stem = job.actor.project, job.arguments["version"], _stem(job, job.attempts)
+    gold_changes, redactions = project.gold_changes, cleaning.stamp(project)
+    with tempfile.TemporaryDirectory(prefix=f"goldsmith-{stem}-") as scratch:
+        draft = Draft(Path(scratch))
+        facts = _fill(attempt, draft)
+        with draft.seal().open("rb") as file:
+            sha256, size = hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
+            stored = save(f"releases/{stem}.zip", File(file))
+    with locked(project):
+        attempt.report(1)
+        project.releases.create(
+            version=version,
+            file=stored,
+            size=size,
+            sha256=sha256,
+            manifest=facts,
+            gold_changes=gold_changes,
+            redactions=redactions,
+            author=job.actor,
+        )
+        record(job.actor, f"released version {version}")
 
 
 def _fill(attempt: jobs.Run, draft: Draft) -> layout.Manifest:
