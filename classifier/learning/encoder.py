@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from annotation.errors import Refusal
 from classifier.learning.documents import Document
+from classifier.learning.vetting import CLEANERS, DATA, vetted
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -18,9 +19,7 @@ DEPTHS = (0.5, 0.75, 1.0)  # middle layers hold a text's form, and the last its 
 TARGET_DEPTH = 0.75
 MOST_TOKENS = 256
 BATCH_TOKENS = 2048
-# Neither code nor pickles are ever fetched.
-FILES = ["config.json", "model*.safetensors*", "tokenizer*", "special_tokens_map.json"]
-FILES += ["added_tokens.json", "vocab.*", "merges.txt", "spiece.model", "sentencepiece*.model"]
+FILES = [*DATA, *CLEANERS]  # neither code nor pickles are ever fetched
 
 Reason = Literal["no_torch", "no_download", "unusable"]
 
@@ -64,7 +63,8 @@ def open_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
             "not read. Choose another encoder.",
         )
     try:
-        encoder = Transformer(str(folder.resolve()) if Path(name).is_dir() else name, folder)
+        with vetted(folder) as safe:
+            encoder = Transformer(str(folder.resolve()) if Path(name).is_dir() else name, safe)
         encoder.encode([Document("a trial", target=(2, 7))])
     except Exception as error:  # each architecture fails in a way of its own
         cause = str(error).strip().partition("\n")[0][:200]

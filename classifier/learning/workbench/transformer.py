@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from classifier.learning.documents import Document
 from classifier.learning.encoder import locate
 from classifier.learning.saving import Bundle
+from classifier.learning.vetting import vetted
 from classifier.learning.workbench.features import Sequences
 from classifier.learning.workbench.lessons import READING, Lesson, restored
 from classifier.learning.workbench.loop import Loop, best_device, limited_threads
@@ -131,13 +132,14 @@ def _pretrained(recipe: Recipe, labels: tuple[str, ...]) -> TransformerModel:
             raise ValueError("it has no model.safetensors, and other formats can run code")
         if not any(any(folder.glob(name)) for name in ("tokenizer.json", "vocab.*", "*.model")):
             raise ValueError("it has no tokenizer")
-        config = _config(transformers.PreTrainedConfig.get_config_dict(folder)[0])
-        if (size := _outline(config).num_parameters()) > MOST_WEIGHTS:
-            raise ValueError(f"it has {size:,} weights, and the limit is {MOST_WEIGHTS:,}")
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely).backend_tokenizer
-        body = transformers.AutoModel.from_pretrained(
-            folder, config=config, use_safetensors=True, dtype=torch.float32, **safely
-        )
+        with vetted(folder) as safe:
+            config = _config(transformers.PreTrainedConfig.get_config_dict(safe)[0])
+            if (size := _outline(config).num_parameters()) > MOST_WEIGHTS:
+                raise ValueError(f"it has {size:,} weights, and the limit is {MOST_WEIGHTS:,}")
+            tokenizer = transformers.AutoTokenizer.from_pretrained(safe, **safely).backend_tokenizer
+            body = transformers.AutoModel.from_pretrained(
+                safe, config=config, use_safetensors=True, dtype=torch.float32, **safely
+            )
         network = TransformerNetwork(recipe, body, len(labels))
         model = TransformerModel(recipe, labels, network, 1.0, tokenizer)
         model.scores([Document("a trial", ("beside",), (2, 7))])
