@@ -12,7 +12,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.server import Server
+from tests.support.services import lacking
 
+# The headless shell draws no window around a page, and so opens one in a third of the time.
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 WAIT_MS = 20_000
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 REPORT_CSP_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
@@ -26,8 +29,12 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as running:
+def server(request, tmp_path_factory):
+    settings = {}
+    if os.environ.get("TEST_POSTGRES"):
+        postgres = request.getfixturevalue("shared_postgres")
+        settings["GOLDSMITH_DATABASE_URL"] = postgres.migrated_database()
+    with Server(tmp_path_factory.mktemp("server"), **settings) as running:
         yield running
 
 
@@ -47,15 +54,14 @@ def spare_accounts(server):
 def browser():
     expect.set_options(timeout=WAIT_MS)
     with sync_playwright() as playwright:
-        candidates = ["chromium", "chromium-browser", playwright.chromium.executable_path]
+        candidates = [*CHROMIUMS, playwright.chromium.executable_path]
         path = next(filter(None, map(shutil.which, candidates)), None)
         if path:
             chromium = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
             yield chromium
             chromium.close()
             return
-    stop = pytest.fail if os.environ.get("CI") else pytest.skip
-    stop("No Chromium: put it on PATH, or run `.venv/bin/playwright install chromium`.")
+    lacking("No Chromium: put it on PATH, or run `.venv/bin/playwright install chromium`.")
 
 
 class Pages:
