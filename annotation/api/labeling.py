@@ -52,7 +52,7 @@ class AssignmentOut(Shape):
 
 
 class HoldOut(Shape):
-    reason = s.ChoiceField(["paused", "quiz"])
+    reason = s.ChoiceField(["paused", "quiz", "archived"])
     title = s.CharField()
     message = s.CharField()
 

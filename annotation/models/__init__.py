@@ -1,8 +1,8 @@
-from annotation.models.accounts import ApiToken, Link
+from annotation.models.accounts import ApiToken, Link, Strike
 from annotation.models.answers import Annotation, Flag, Revision, Standing, Suggestion
 from annotation.models.audits import Audit, AuditCase
 from annotation.models.crowd import CrowdWorker, Study
-from annotation.models.events import Event
+from annotation.models.events import AccountEvent, Event
 from annotation.models.gold import Adjudication, Ambiguity, Dispute, Gold, Recheck, Weighing
 from annotation.models.items import Import, Item, Split, Upload
 from annotation.models.jobs import Job, Worker
@@ -21,9 +21,11 @@ from annotation.models.projects import Annotator, Guideline, Project, Role
 from annotation.models.quality import QuizAnswer, QuizAttempt, Reference
 from annotation.models.questions import Colour, Label, Question
 from annotation.models.releases import Baseline, Datasheet, Dismissal, Finding, Redaction, Release
+from annotation.models.results import StoredResult
 from annotation.models.rounds import Assignment, Cursor, Entry, Picked, Round
 
 __all__ = [
+    "AccountEvent",
     "AddedAnswers",
     "Adjudication",
     "Adviser",
@@ -73,6 +75,8 @@ __all__ = [
     "SpotCase",
     "SpotCheck",
     "Standing",
+    "StoredResult",
+    "Strike",
     "Study",
     "Suggestion",
     "Upload",

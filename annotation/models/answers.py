@@ -89,7 +89,7 @@ class Suggestion(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="suggestions", db_index=False)
     question = models.ForeignKey(Question, models.CASCADE, related_name="suggestions")
     value = models.JSONField()
-    confidence = models.FloatField()
+    confidence = models.FloatField(null=True)  # an imported prediction may state none
     source = models.CharField(max_length=80)  # which model made it
 
     class Meta:

@@ -4,14 +4,17 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
+from django.core.files import locks
 from django.db import connection, transaction
 from django.db.models import JSONField, Model, QuerySet
 
 from annotation.access import Can, require
-from annotation.errors import Conflict
+from annotation.errors import Conflict, NotFound
 from annotation.models import Annotator, Event, Item, Project
+from annotation.models.prepared import prepared
 
 T = TypeVar("T")
 
@@ -25,9 +28,35 @@ def locked(project: Project) -> Iterator[Project]:
 
     On SQLite the transaction itself is the lock. The queue's counts and gold rely on it.
     """
-    with transaction.atomic():
-        project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
+    with _in_turn():
+        found = _lock(project.pk)
+        if not found or found[0].deleted_at:
+            raise NotFound("This project has been deleted.")
+        vars(project).update(vars(found[0]))  # with `_state`, go the relations that it had loaded
         yield project
+
+
+@contextmanager
+def _in_turn() -> Iterator[None]:
+    """A transaction. On SQLite its turn comes through a file lock, which wakes whoever waits.
+
+    SQLite's own waiters sleep for up to 100 ms between tries, so they miss the short gaps between
+    a job's batches. Nothing but speed depends on the file lock.
+    """
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        with transaction.atomic():
+            yield
+        return
+    with Path(f"{connection.settings_dict['NAME']}-turn").open("ab", buffering=0) as turn:
+        locks.lock(turn, locks.LOCK_EX)
+        with transaction.atomic():
+            transaction.on_commit(turn.close)  # before any other hook talks to the broker
+            yield
+
+
+@prepared
+def _lock(project: int) -> QuerySet[Project]:
+    return Project._base_manager.select_for_update(no_key=True).filter(pk=project)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
 from annotation.models import Annotation, Annotator, Assignment, Entry, Round, Standing
+from annotation.models.prepared import create, prepared, store
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
 from annotation.workflow.define import tokens
@@ -23,25 +24,36 @@ PLACED = (Standing.COUNTED, Standing.PENDING)  # a new answer with one of these 
 
 def holder(user: User, assignment: int) -> Annotator:
     """The user's row in the assignment's project, if the assignment is theirs."""
-    holders = Annotator.objects.filter(user=user, assignments=assignment).select_related("project")
-    for actor in holders:
+    for actor in _holders(user.pk, assignment):
         require(actor, Can.LABEL)
         return actor
     raise NotFound
 
 
+@prepared
+def _holders(user: int, assignment: int) -> QuerySet[Annotator]:
+    holders = Annotator.objects.filter(user=user, assignments=assignment)
+    return holders.select_related("project").order_by()
+
+
 def access_assignment(actor: Annotator, assignment: int) -> Assignment:
-    for found in _assignments(actor).filter(pk=assignment):
+    for found in _assignment(actor.pk, assignment):
         return found
     raise NotFound
 
 
 def history(actor: Annotator) -> QuerySet[Assignment]:
-    return _assignments(actor).filter(ended_at__isnull=False).order_by("-ended_at", "-pk")
+    return _assignments(actor.pk).filter(ended_at__isnull=False).order_by("-ended_at", "-pk")
 
 
-def _assignments(actor: Annotator) -> QuerySet[Assignment]:
-    return actor.assignments.select_related("entry__item", "entry__round", "annotation")
+@prepared
+def _assignment(annotator: int, key: int) -> QuerySet[Assignment]:
+    return _assignments(annotator).filter(pk=key)
+
+
+def _assignments(annotator: int) -> QuerySet[Assignment]:
+    own = Assignment.objects.filter(annotator=annotator)
+    return own.select_related("entry__item", "entry__round", "annotation")
 
 
 def answer(
@@ -88,7 +100,7 @@ def _create(
     else:
         standing = Standing.PENDING if round.is_pilot or round.further else Standing.COUNTED
     _end(lease, Assignment.State.ANSWERED, now)
-    return Annotation.objects.create(
+    annotation = Annotation(
         assignment=lease,
         round=round,
         item=entry.item,
@@ -105,6 +117,7 @@ def _create(
         created_at=now,
         updated_at=now,
     )
+    return create(annotation)
 
 
 def _take_place(lease: Assignment) -> bool:
@@ -115,13 +128,13 @@ def _take_place(lease: Assignment) -> bool:
             return False
         entry.free -= 1
     entry.answered += 1
-    entry.save(update_fields=["answered", "free"])
+    store(entry, "answered", "free")
     return True
 
 
 def _end(lease: Assignment, state: str, now: datetime) -> None:
     lease.state, lease.expires_at, lease.ended_at = state, None, now
-    lease.save(update_fields=["state", "expires_at", "ended_at"])
+    store(lease, "state", "expires_at", "ended_at")
 
 
 def _met_before(actor: Annotator, entry: Entry) -> bool:

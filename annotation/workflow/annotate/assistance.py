@@ -23,7 +23,6 @@ from annotation.workflow.transactions import batched, locked
 STRIDE = 100
 NEXT_FRESH, NEXT_STARTED = 400, 300  # items to look ahead; started ones, for each annotator
 MOST_STARTED = 3000
-UNSTATED = -1.0  # the confidence of a suggestion that came with none
 
 
 @dataclass(frozen=True)
@@ -152,7 +151,7 @@ def store(question: QuestionSpec, guesses: Sequence[Guess], source: str) -> None
                 item_id=guess.item,
                 question_id=question.id,
                 value=guess.value,
-                confidence=UNSTATED if guess.confidence is None else guess.confidence,
+                confidence=guess.confidence,
                 source=source,
             )
             for guess in guesses

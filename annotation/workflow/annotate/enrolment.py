@@ -47,7 +47,7 @@ def _lowest_ranks(round: Round) -> dict[str, float]:
     """
     found = {}
     for split in Split.values if round.ready else ():
-        ranks = mix.of_split(round, split).order_by("rank").values_list("rank", flat=True)
+        ranks = mix.of_split(round.pk, split).order_by("rank").values_list("rank", flat=True)
         if (lowest := ranks.first()) is not None:
             found[split] = lowest
     return dict.fromkeys(Split.values, min(found.values(), default=0)) | found

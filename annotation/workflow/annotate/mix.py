@@ -10,6 +10,7 @@ from math import sqrt
 from django.db.models import QuerySet
 
 from annotation.models import Entry, Picked, Round, Split
+from annotation.models.prepared import prepared
 
 HELD_OUT = (Split.VALIDATION.value, Split.TEST.value)
 # Each held-out split gets at least this share until it has enough items to score a model: so 50
@@ -21,11 +22,11 @@ GOLDEN = (sqrt(5) - 1) / 2
 BY_MODEL, ANY = "model", "any"
 
 
-def fresh(round: Round) -> QuerySet[Entry]:
-    return round.entries.filter(free__gt=0, ticket=None)
+def fresh(round: int) -> QuerySet[Entry]:
+    return Entry.objects.filter(round=round, free__gt=0, ticket=None)
 
 
-def of_split(round: Round, split: str) -> QuerySet[Entry]:
+def of_split(round: int, split: str) -> QuerySet[Entry]:
     entries = fresh(round).filter(held_out=split if split in HELD_OUT else "")
     # SQLite uses a partial index only if the query repeats its condition.
     return entries.exclude(held_out="") if split in HELD_OUT else entries
@@ -38,7 +39,7 @@ def start(round: Round, wanted: int) -> Iterator[Entry]:
     while len(chosen) < wanted:
         for line in _lines(round):
             if line not in heads:
-                heads[line] = iter(_line(round, line).select_related("item")[:wanted])
+                heads[line] = iter(_head(round.pk, line=line, most=wanted))
             if entry := next((e for e in heads[line] if e.pk not in chosen), None):
                 break
             if line in round.enrolled:  # the rest were withdrawn, so it needs no more turns
@@ -76,7 +77,10 @@ def _lasts(round: Round, split: str) -> bool:
     return bool(round.started.get(split, 0) < round.enrolled.get(split, 0))
 
 
-def _line(round: Round, line: str) -> QuerySet[Entry]:
+@prepared
+def _head(round: int, *, line: str, most: int) -> QuerySet[Entry]:
     if line == BY_MODEL:
-        return fresh(round).filter(priority__isnull=False).order_by("-priority")
-    return (fresh(round) if line == ANY else of_split(round, line)).order_by("rank")
+        entries = fresh(round).filter(priority__isnull=False).order_by("-priority")
+    else:
+        entries = (fresh(round) if line == ANY else of_split(round, line)).order_by("rank")
+    return entries.select_related("item")[:most]

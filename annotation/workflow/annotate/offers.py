@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from random import SystemRandom
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation.kinds import BadValue, QuestionSpec, Stored, cells, kind_of
 from annotation.models import Annotator, Entry, Item, Project, Split, Suggestion
+from annotation.models.prepared import prepared
 from annotation.workflow import specs
-from annotation.workflow.annotate import assistance
 from annotation.workflow.define import tokens
 
 rng = SystemRandom()
@@ -38,7 +40,7 @@ def draw_lot(project: Project, entry: Entry) -> None:
 def for_entries(project: Project, entries: Sequence[Entry]) -> dict[int, Offer]:
     """By entry key, for those that have any suggestion. Their lots have been drawn."""
     by_item = {entry.item_id: entry for entry in entries if _may_show(entry)}
-    rows = list(Suggestion.objects.filter(item__in=by_item))
+    rows = _suggestions(list(by_item)) if by_item else []
     tokens.ensure(project, {by_item[row.item_id].item for row in rows})
     found: dict[Entry, ByQuestion] = {}
     for row in rows:
@@ -49,7 +51,7 @@ def for_entries(project: Project, entries: Sequence[Entry]) -> dict[int, Offer]:
         if (value := _as_answer(row.value, question, entry.item)) is not None:
             found.setdefault(entry, {})[question.id] = {
                 "value": value,
-                "confidence": None if row.confidence == assistance.UNSTATED else row.confidence,
+                "confidence": row.confidence,
                 "source": row.source,
             }
     return {
@@ -58,8 +60,15 @@ def for_entries(project: Project, entries: Sequence[Entry]) -> dict[int, Offer]:
     }
 
 
+@prepared
+def _suggestions(items: list[int]) -> QuerySet[Suggestion]:
+    return Suggestion.objects.filter(item__in=items)
+
+
 def made_before(actor: Annotator, entries: Sequence[Entry]) -> dict[int, Offer]:
     """By entry key, what this person's earlier lease of these entries came with."""
+    if not entries:
+        return {}
     rows = actor.assignments.filter(entry__in=entries).values_list(
         "entry", "suggestion", "withheld"
     )

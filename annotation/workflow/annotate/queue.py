@@ -14,7 +14,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import Can
-from annotation.models import Annotation, Annotator, Assignment, Cursor, Round, Standing
+from annotation.models import Annotation, Annotator, Assignment, Cursor, Entry, Round, Standing
+from annotation.models.prepared import create, prepared, store
 from annotation.workflow.annotate import leases, mix, offers
 from annotation.workflow.define import tokens
 from annotation.workflow.quality import checks, holds
@@ -23,28 +24,37 @@ from annotation.workflow.transactions import acting
 
 def rounds_for(actor: Annotator) -> QuerySet[Round]:
     """The rounds that this person can work in now, the newest first."""
-    chosen = Round.people.through.objects.filter(round=OuterRef("pk"), annotator=actor)
-    rounds = actor.project.rounds.filter(state=Round.State.OPEN, ready=True)
+    return _open_to(actor.project_id, actor.pk)
+
+
+def _open_to(project: int, annotator: int) -> QuerySet[Round]:
+    chosen = Round.people.through.objects.filter(round=OuterRef("pk"), annotator=annotator)
+    rounds = Round.objects.filter(project=project, state=Round.State.OPEN, ready=True)
     return rounds.filter(Q(everyone=True) | Exists(chosen)).order_by("-number")
+
+
+_rounds = prepared(_open_to)
 
 
 def take(actor: Annotator, count: int = 1) -> list[Assignment]:
     """Up to `count` assignments, those already held first."""
+    if actor.project.archived_at:
+        return []
     with acting(actor, Can.LABEL) as project:
         holds.refresh(actor)
         if holds.on(actor):
             return []
         now = timezone.now()
         lease = timedelta(minutes=project.lease_minutes)
-        overdue = Assignment.objects.filter(expires_at__lt=now, annotator__project=project)
-        leases.take_back(overdue.exclude(annotator=actor))
+        for overdue in _overdue(project.pk, actor.pk, now):
+            leases.release(overdue, Assignment.State.RETURNED)
 
-        rounds = list(rounds_for(actor))
-        held = actor.assignments.filter(state=Assignment.State.HELD, entry__round__in=rounds)
-        taken = list(held.select_related("entry__item", "entry__round").order_by("pk")[:count])
+        rounds = _rounds(project.pk, actor.pk)
+        taken = _held(actor.pk, [round.pk for round in rounds], most=count)
         if ageing := [a.pk for a in taken if a.expires_at and a.expires_at < now + lease / 2]:
             Assignment.objects.filter(pk__in=ageing).update(expires_at=now + lease)
         for round in rounds:
+            round.project = project
             wanted = min(count - len(taken), _quota_left(actor, round, count))
             if wanted > 0:
                 taken += _lease(actor, round, wanted, now, now + lease)
@@ -52,7 +62,25 @@ def take(actor: Annotator, count: int = 1) -> list[Assignment]:
     return taken
 
 
+@prepared
+def _overdue(project: int, but: int, now: datetime) -> QuerySet[Assignment]:
+    """Only a held lease has an end."""
+    overdue = Assignment.objects.filter(expires_at__lt=now)
+    ours = Annotator.objects.filter(pk=OuterRef("annotator"), project=project)
+    return overdue.filter(Exists(ours)).exclude(annotator=but)
+
+
+@prepared
+def _held(annotator: int, rounds: list[int], *, most: int) -> QuerySet[Assignment]:
+    held = Assignment.objects.filter(
+        annotator=annotator, state=Assignment.State.HELD, entry__round__in=rounds
+    )
+    return held.select_related("entry__item", "entry__round").order_by("pk")[:most]
+
+
 def _quota_left(actor: Annotator, round: Round, unlimited: int) -> int:
+    if actor.quota is None and round.quota is None:
+        return unlimited
     mine = actor.assignments.filter(state__in=[Assignment.State.HELD, Assignment.State.ANSWERED])
     left = unlimited
     if actor.quota is not None:
@@ -65,66 +93,67 @@ def _quota_left(actor: Annotator, round: Round, unlimited: int) -> int:
 def _lease(
     actor: Annotator, round: Round, wanted: int, now: datetime, until: datetime
 ) -> list[Assignment]:
-    cursor, _ = Cursor.objects.get_or_create(round=round, annotator=actor)
+    (cursor,) = _cursors(round.pk, actor.pk) or [create(Cursor(round=round, annotator=actor))]
     hidden = checks.draw(actor, round, wanted, lambda: _waiting(actor, round, cursor, wanted))
     wanted -= len(hidden)
-    started = list(_started(actor, round, cursor.ticket)[:wanted])
+    started = _started(actor.pk, round.pk, cursor.ticket, further=round.further, most=wanted)
     fresh = list(mix.start(round, wanted - len(started)))
     if fresh:
-        round.save(update_fields=["last_ticket", "enrolled", "started"])
+        store(round, "last_ticket", "enrolled", "started")
     reached = started[-1].ticket if started and len(started) == wanted else round.last_ticket
     if wanted and reached != cursor.ticket:
-        Cursor.objects.filter(pk=cursor.pk).update(ticket=reached)
+        cursor.ticket = reached
+        store(cursor, "ticket")
 
     entries = started + fresh
     for entry in entries:
         entry.free, entry.round = entry.free - 1, round
         offers.draw_lot(actor.project, entry)
-        entry.save(
-            update_fields=["free", "ticket", "picked", "priority", "control", "control_share"]
-        )
+        store(entry, "free", "ticket", "picked", "priority", "control", "control_share")
     offered = dict.fromkeys((e.pk for e in (*entries, *hidden.values())), offers.Offer())
     offered |= offers.for_entries(actor.project, entries)
     offered |= offers.made_before(actor, [e for e in started if e.lapsed])
     for place, entry in hidden.items():
         entries.insert(place, entry)
+    assignments = [
+        Assignment(
+            entry=entry,
+            annotator=actor,
+            hidden_check=entry in hidden.values(),
+            suggestion=offered[entry.pk].shown,
+            withheld=offered[entry.pk].withheld,
+            leased_at=now,
+            expires_at=until,
+        )
+        for entry in entries
+    ]
+    if not hidden and not any(entry.lapsed for entry in started):
+        return [create(assignment) for assignment in assignments]
+    # Someone whose lease ran out may get the same item again, under the same id.
+    anew = ["state", "hidden_check", "suggestion", "withheld", "leased_at", "expires_at"]
     return Assignment.objects.bulk_create(
-        [
-            Assignment(
-                entry=entry,
-                annotator=actor,
-                hidden_check=entry in hidden.values(),
-                suggestion=offered[entry.pk].shown,
-                withheld=offered[entry.pk].withheld,
-                leased_at=now,
-                expires_at=until,
-            )
-            for entry in entries
-        ],
-        # Someone whose lease ran out may get the same item again, under the same id.
-        update_conflicts=True,
-        unique_fields=["entry", "annotator"],
-        update_fields=[
-            "state",
-            "hidden_check",
-            "suggestion",
-            "withheld",
-            "leased_at",
-            "expires_at",
-        ],
+        assignments, update_conflicts=True, unique_fields=["entry", "annotator"], update_fields=anew
     )
 
 
+@prepared
+def _cursors(round: int, annotator: int) -> QuerySet[Cursor]:
+    return Cursor.objects.filter(round=round, annotator=annotator)
+
+
 def _waiting(actor: Annotator, round: Round, cursor: Cursor, most: int) -> int:
-    return mix.fresh(round)[:most].count() + _started(actor, round, cursor.ticket)[:most].count()
+    started = _started(actor.pk, round.pk, cursor.ticket, further=round.further, most=most)
+    return mix.fresh(round.pk)[:most].count() + len(started)
 
 
-def _started(actor: Annotator, round: Round, after: int) -> QuerySet[Any]:
+@prepared
+def _started(annotator: int, round: int, after: int, *, further: bool, most: int) -> QuerySet[Any]:
     """Entries, each with `lapsed`: whether this person had a lease on it that ran out."""
-    leased = Assignment.objects.filter(entry=OuterRef("pk"), annotator=actor)
+    leased = Assignment.objects.filter(entry=OuterRef("pk"), annotator=annotator)
     had_it = leased.exclude(state=Assignment.State.RETURNED)
-    entries = round.entries.filter(~Exists(had_it), free__gt=0, ticket__gt=after)
-    if not round.further:
-        votes = Annotation.objects.filter(annotator=actor, standing=Standing.COUNTED)
+    entries = Entry.objects.filter(~Exists(had_it), round=round, free__gt=0, ticket__gt=after)
+    if not further:
+        votes = Annotation.objects.filter(annotator=annotator, standing=Standing.COUNTED)
         entries = entries.filter(~Exists(votes.filter(item=OuterRef("item"))))
-    return entries.annotate(lapsed=Exists(leased)).select_related("item").order_by("ticket")
+    entries = entries.annotate(lapsed=Exists(leased)).select_related("item")
+    return entries.order_by("ticket")[:most]

@@ -19,10 +19,15 @@ PAUSED = Hold(
     "A lead of this project has paused it, so you get no new items. Your answers are kept.",
 )
 QUIZ = Hold("quiz", "The quiz comes first", "You get items once you have passed the quiz.")
+ARCHIVED = Hold(
+    "archived", "This project is archived", "There is nothing more to label. Your answers are kept."
+)
 
 
 def on(actor: Annotator) -> Hold | None:
     """It costs no query."""
+    if actor.project.archived_at:
+        return ARCHIVED
     return PAUSED if actor.paused else QUIZ if quiz.must_take(actor) else None
 
 

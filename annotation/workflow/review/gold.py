@@ -5,6 +5,7 @@ This module alone writes them.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
 
@@ -17,6 +18,7 @@ from annotation.models import (
     Dispute,
     Entry,
     Gold,
+    GoldSource,
     ImportedLabel,
     Item,
     Job,
@@ -26,6 +28,7 @@ from annotation.models import (
     Standing,
     Weighing,
 )
+from annotation.models.prepared import count_up, prepared
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
 from annotation.workflow.review import outside
@@ -41,7 +44,7 @@ def settle(project: Project, items: Sequence[int]) -> None:
     questions = specs.with_gold(project)
     for keys in batched(items):
         found = _evidence(keys, project.consensus)
-        sources = list(project.gold_sources.select_related("file"))
+        sources = _sources(project.pk)
         offers = outside.offers(sources, [evidence.item for evidence in found])
         outcomes: list[Gold | Dispute] = []
         spared = {}
@@ -56,11 +59,24 @@ def settle(project: Project, items: Sequence[int]) -> None:
             )
         if sources:
             outside.spare([entry for evidence in found for entry in evidence.entries], spared)
-        Gold.objects.filter(item__in=keys).delete()
-        Dispute.objects.filter(item__in=keys).delete()
+        if settled_before := [key for (key,) in _with_outcomes(keys)]:
+            Gold.objects.filter(item__in=settled_before).delete()
+            Dispute.objects.filter(item__in=settled_before).delete()
         insert(Gold, [_columns(row) for row in outcomes if isinstance(row, Gold)])
-        Dispute.objects.bulk_create(row for row in outcomes if isinstance(row, Dispute))
-        Project.objects.filter(pk=project.pk).update(gold_changes=F("gold_changes") + 1)
+        disputes = [row for row in outcomes if isinstance(row, Dispute)]
+        insert(Dispute, [{"item": row.item_id, "question": row.question_id} for row in disputes])
+        count_up(project, "gold_changes")
+
+
+@prepared
+def _sources(project: int) -> QuerySet[GoldSource]:
+    return GoldSource.objects.filter(project=project).select_related("file")
+
+
+@prepared
+def _with_outcomes(items: list[int]) -> QuerySet[Any, tuple[int]]:
+    gold, disputes = (t.objects.filter(item__in=items).values_list("item") for t in (Gold, Dispute))
+    return gold.union(disputes)
 
 
 def _columns(row: Gold) -> dict[str, Stored]:
@@ -69,29 +85,47 @@ def _columns(row: Gold) -> dict[str, Stored]:
     return keys | words | {"value": row.value, "votes": row.votes}
 
 
-def _evidence(keys: Sequence[int], rule: str) -> list[Evidence]:
-    items = Item.objects.filter(pk__in=keys, excluded=False, source__undone=False).annotate(
-        sent_back=Exists(Recheck.objects.filter(item=OuterRef("pk")))  # saves each answer a query
-    )
+def _evidence(keys: list[int], rule: str) -> list[Evidence]:
+    items = _items(keys)
     found = {item.pk: Evidence(item) for item in items}
-    entries = Entry.objects.filter(item__in=found).select_related("round")
-    for entry in entries.order_by("round__number"):
+    for entry in _entries(list(found)):
         found[entry.item_id].entries.append(entry)
         if decides(entry):
             found[entry.item_id].complete = entry.ripe
-    counted = Annotation.objects.filter(item__in=found, standing=Standing.COUNTED)
-    for key, who, answers in counted.order_by("pk").values_list("item", "annotator", "answers"):
+    for key, who, answers in _votes(list(found)):
         found[key].votes[who] = answers
-    standing = Adjudication.objects.filter(item__in=found, stands=True)
-    for key, question, value in standing.values_list("item", "question", "value"):
-        found[key].rulings[question] = value
-    rechecks = Recheck.objects.filter(item__in=[item.pk for item in items if item.sent_back])
-    for key, question, value in rechecks.values_list("item", "question", "value"):
-        found[key].doubted[question] = value
+    if ruled := [item.pk for item in items if item.ruled]:
+        standing = Adjudication.objects.filter(item__in=ruled, stands=True)
+        for key, question, value in standing.values_list("item", "question", "value"):
+            found[key].rulings[question] = value
+    if sent_back := [item.pk for item in items if item.sent_back]:
+        rechecks = Recheck.objects.filter(item__in=sent_back)
+        for key, question, value in rechecks.values_list("item", "question", "value"):
+            found[key].doubted[question] = value
     if rule == Project.Consensus.WEIGHTED:
         for weighing in Weighing.objects.filter(item__in=found):
             found[weighing.item_id].weighings[weighing.question_id] = weighing
     return list(found.values())
+
+
+@prepared
+def _items(keys: list[int]) -> QuerySet[Any]:
+    """Each says whether it has rulings or rechecks, which saves most answers two queries."""
+    return Item.objects.filter(pk__in=keys, excluded=False, source__undone=False).annotate(
+        ruled=Exists(Adjudication.objects.filter(item=OuterRef("pk"))),
+        sent_back=Exists(Recheck.objects.filter(item=OuterRef("pk"))),
+    )
+
+
+@prepared
+def _entries(items: list[int]) -> QuerySet[Entry]:
+    return Entry.objects.filter(item__in=items).select_related("round").order_by("round__number")
+
+
+@prepared
+def _votes(items: list[int]) -> QuerySet[Annotation, tuple[int, int, specs.Answers]]:
+    counted = Annotation.objects.filter(item__in=items, standing=Standing.COUNTED)
+    return counted.order_by("pk").values_list("item", "annotator", "answers")
 
 
 def replace_earlier_answers(entry: Entry) -> None:
@@ -155,7 +189,7 @@ def settle_by_rules(attempt: jobs.Run) -> None:
 
 def with_offers(project: Project, items: Sequence[int]) -> set[int]:
     """Those of these item keys for which a file or a rule has gold. A round may skip them."""
-    if not (sources := list(project.gold_sources.select_related("file"))):
+    if not (sources := _sources(project.pk)):
         return set()
     return set(outside.offers(sources, Item.objects.filter(pk__in=items).only("metadata")))
 

@@ -24,7 +24,7 @@ def test_taking_and_answering_cost_a_fixed_number_of_queries(team):
     started = queries(team.bob.take)
     (held,) = team.bob.take()
     last = queries(lambda: team.bob.answer(held))
-    assert (fresh, first, started, last) == (15, 8, 13, 17)
+    assert (fresh, first, started, last) == (14, 7, 12, 14)
 
 
 def test_a_list_costs_the_same_for_one_row_as_for_many(team):

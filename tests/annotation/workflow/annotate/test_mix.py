@@ -70,12 +70,12 @@ def test_taking_an_item_costs_no_more_queries_while_a_model_picks(team):
     for _ in range(12):
         costs.add(queries(team.ann.take))
         team.ann.label(count=1)
-    assert max(costs) == 15
+    assert max(costs) == 14
 
 
 def test_the_next_held_out_item_is_found_by_its_index(team):
     start(team, 5, 2, 2)
     if connection.vendor == "sqlite":  # PostgreSQL rightly scans so small a table
-        plan = mix.of_split(Round.objects.get(), "test").order_by("rank")[:1].explain()
+        plan = mix.of_split(Round.objects.get().pk, "test").order_by("rank")[:1].explain()
         assert "fresh_held_out_entries" in plan
         assert "ORDER BY" not in plan  # which would sort the whole split
