@@ -1,17 +1,25 @@
 """Brings Django up, for the commands that need a database."""
 
+import logging
 import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from importlib import import_module
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
+from django.core.files.storage import default_storage
 from django.core.management import call_command
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 from kombu import Connection
 
 from annotation.errors import Refusal
+
+log = logging.getLogger(__name__)
+
+SCHEMA_LOCK = int.from_bytes(b"goldsmth")  # any number that no other program uses
 
 
 def setup() -> None:
@@ -20,18 +28,48 @@ def setup() -> None:
     import_module("goldsmith.celery")
 
 
-def migrate() -> None:
+@contextmanager
+def database() -> Iterator[None]:
+    """Set up, and turn bad settings or a failing database into a refusal."""
     try:
         setup()
-        _check_broker()
-        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
-            locks.lock(lock, locks.LOCK_EX)  # a server and a worker may start together
-            call_command("migrate", verbosity=0, interactive=False)
+        yield
     except ImproperlyConfigured as error:
         raise Refusal(str(error)) from None
     except DatabaseError as error:
         advice = "Check GOLDSMITH_DATA_DIR and GOLDSMITH_DATABASE_URL."
         raise Refusal(f"The database cannot be used: {error}\n{advice}") from None
+
+
+def migrate() -> None:
+    with database():
+        _check_broker()
+        with schema_lock():
+            call_command("migrate", verbosity=0, interactive=False)
+
+
+@contextmanager
+def schema_lock() -> Iterator[None]:
+    """Servers and workers may start together, and with PostgreSQL on different hosts."""
+    if connection.vendor == "postgresql":
+        # On a connection of its own, with which it ends whatever happens to the other.
+        with closing(connection.copy()) as holder, holder.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [SCHEMA_LOCK])
+            yield
+    else:
+        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+            locks.lock(lock, locks.LOCK_EX)
+            yield
+
+
+def warn_of_storage() -> None:
+    """Labeling needs no files, so the site starts without them."""
+    try:
+        default_storage.listdir("releases")
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        log.warning("Files cannot be stored, so imports will fail. %s", error)
 
 
 def _check_broker() -> None:

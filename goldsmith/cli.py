@@ -14,6 +14,8 @@ COMMANDS = (
     "serve",
     "worker",
     "user",
+    "backup",
+    "restore",
     "agreement",
     "aggregate",
     "verify",

@@ -1,0 +1,1 @@
+"""A whole site in one zip, which either database engine can restore."""

@@ -1,0 +1,24 @@
+import shutil
+from contextlib import ExitStack
+from tempfile import TemporaryFile
+from typing import IO
+
+import click
+
+from goldsmith import boot
+
+
+@click.command("restore")
+@click.argument("file", type=click.File("rb"))
+def command(file: IO[bytes]) -> None:
+    """Fill an empty site from a backup. With - for FILE it comes from standard input."""
+    with boot.database(), ExitStack() as files:
+        from goldsmith.backups import restoring
+
+        if not file.seekable():  # a zip is read from its end
+            pipe, file = file, files.enter_context(TemporaryFile())
+            shutil.copyfileobj(pipe, file)
+        manifest = restoring.restore(file)
+    for name in manifest.lost_files:
+        click.echo(f"Warning: {name} was lost before the backup was made.", err=True)
+    click.echo(f"Restored {manifest.summary}, as of {manifest.created_at}.", err=True)
