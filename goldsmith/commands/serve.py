@@ -17,18 +17,27 @@ EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # each with an address that 
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--no-worker", is_flag=True, help="Leave jobs to a separate `goldsmith worker`.")
-def command(demo: bool, host: str, port: int, no_worker: bool) -> None:
+@click.option(
+    "--processes",
+    "size",
+    default=1,
+    show_default=True,
+    type=click.IntRange(1, 64),
+    help="How many web processes share the requests.",
+)
+def command(demo: bool, host: str, port: int, no_worker: bool, size: int) -> None:
     """Migrate, then run the web server and a worker until Ctrl-C."""
     _check_port(host, port)
     if host not in LOOPBACK and not os.environ.get("GOLDSMITH_URL"):
         os.environ.setdefault("GOLDSMITH_ALLOWED_HOSTS", "*")
     boot.migrate()
+    boot.warn_of_storage()
     shown = "localhost" if host in EVERYWHERE else f"[{host}]" if ":" in host else host
     addresses.remember(f"http://{shown}:{port}")
     greeting = _greeting(demo)
 
     address = _resolve(host)[1]
-    modules = [["goldsmith.webserver", address, str(port)]]
+    modules = [["goldsmith.webserver", address, str(port), str(size)]]
     if not no_worker:
         modules.append(["goldsmith", "worker", "--embedded"])
     stop = processes.stop_requests()

@@ -1,12 +1,16 @@
 """Where things are kept: the database, the broker and files."""
 
+import re
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
 from goldsmith.settings.environment import DATA_DIR, env
+
+_LOCAL = "django.core.files.storage.FileSystemStorage"
 
 
 def _database_at(url: str) -> dict[str, Any]:
@@ -20,6 +24,19 @@ def _database_at(url: str) -> dict[str, Any]:
         "GOLDSMITH_DATABASE_URL must look like postgres://user:password@host/name "
         "or sqlite:////path/to/file."
     )
+
+
+def _storage_at(url: str) -> dict[str, Any]:
+    if url.startswith("file:///"):
+        return {"BACKEND": _LOCAL, "OPTIONS": {"location": unquote(url.removeprefix("file://"))}}
+    if not (place := re.fullmatch(r"s3://([\w.-]+)((?:/[\w-][\w.-]*)*)/?", url)):
+        raise ImproperlyConfigured(
+            "GOLDSMITH_STORAGE_URL must look like s3://bucket/prefix or file:///path/to/folder."
+        )
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("S3 needs the `s3` extra: pip install 'goldsmith[s3]'.")
+    options = {"bucket_name": place[1], "location": place[2].lstrip("/")}
+    return {"BACKEND": "goldsmith.s3.Storage", "OPTIONS": options}
 
 
 _database: dict[str, Any] = {
@@ -49,3 +66,8 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 MEDIA_ROOT = DATA_DIR / "files"
+_storage_url = env.str("STORAGE_URL", "")
+STORAGES = {
+    "default": _storage_at(_storage_url) if _storage_url else {"BACKEND": _LOCAL},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}

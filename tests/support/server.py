@@ -12,6 +12,8 @@ from contextlib import suppress
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
+from tests.support import schemas
+
 GOLDSMITH = (sys.executable, "-P", "-m", "goldsmith")
 PATIENCE = 120  # seconds; only a hang should ever reach it
 
@@ -42,7 +44,7 @@ def environment(data_dir, **settings):
 class Server:
     """Use as `with Server(folder, "--no-worker") as server:`. Keywords set the environment."""
 
-    def __init__(self, folder, *options, command=GOLDSMITH, **settings):
+    def __init__(self, folder, *options, command=GOLDSMITH, migrated=True, **settings):
         self.folder = folder
         self.data_dir = folder / "data"
         self.port = free_port()
@@ -50,9 +52,12 @@ class Server:
         self.command = command
         self.options = options
         self.env = environment(self.data_dir, **settings)
+        database = self.data_dir / "goldsmith.sqlite3"
+        if migrated and "GOLDSMITH_DATABASE_URL" not in settings and not database.exists():
+            schemas.copy_sqlite(database)
 
     def __enter__(self):
-        with (self.folder / "stdout").open("w") as out, (self.folder / "stderr").open("w") as err:
+        with (self.folder / "stdout").open("w") as out, (self.folder / "stderr").open("a") as err:
             self.process = subprocess.Popen(
                 [*self.command, "serve", "--port", str(self.port), *self.options],
                 cwd=self.folder,
@@ -86,6 +91,12 @@ class Server:
     @property
     def log(self):
         return (self.folder / "stderr").read_text()
+
+    def processes(self):
+        """The ids of `serve` and all its children."""
+        listing = subprocess.check_output(["ps", "-A", "-o", "pgid=,pid="], text=True)
+        pairs = (map(int, line.split()) for line in listing.splitlines())
+        return [process for group, process in pairs if group == self.process.pid]
 
     def run(self, *words):
         """Run another `goldsmith` command on the same data, and return what it prints."""
@@ -141,14 +152,18 @@ class Api:
         body += f"--{boundary}--\r\n".encode()
         return self._send("POST", path, body, f"multipart/form-data; boundary={boundary}")
 
-    def finish(self, job):
-        """Wait until a job is done, and return it."""
+    def wait(self, job):
+        """Wait until a job has ended in any way, and return it."""
 
         def ended():
             now = self.get(f"jobs/{job['id']}/")
             return now["state"] not in ("queued", "running") and now
 
-        last = wait_for(ended, f"job {job['id']}")
+        return wait_for(ended, f"job {job['id']}")
+
+    def finish(self, job):
+        """Wait until a job is done, and return it."""
+        last = self.wait(job)
         assert last["state"] == "done", last
         return last
 
