@@ -161,14 +161,14 @@ def labeling(call: Call, question: str) -> Any:
     """The model's present labels, and the precisions that validation gold can vouch for."""
     asked = findings.access_question(call.project, question)
     offers = []
-    if found := findings.latest(asked):
+    if found := findings.latest(asked, in_use=True):
         wanted = call.data.get("precision")
         offers = [promises.at(found, wanted)] if wanted else promises.usual(found)
     return {
         "labeling": model_labels.live(asked),
         "job": model_labels.latest_job(asked),
         "remaining": model_labels.remaining(call.project, asked).count(),
-        "caveats": promises.caveats(asked, offers),
+        "caveats": promises.caveats(asked, offers, found),
         "offers": offers,
     }
 

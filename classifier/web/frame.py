@@ -34,8 +34,10 @@ class Visit:
         return scored, {"scored": scored, "figures": scored.figures, "ready_sets": ready.values()}
 
 
-def model_page(template: str) -> Callable[[Callable[[Visit], Context]], View]:
-    """The view is called only once there is a run to tell of."""
+def model_page(
+    template: str, *, in_use: bool = False
+) -> Callable[[Callable[[Visit], Context]], View]:
+    """The view is called only once there is a run to tell of. See `findings.latest`."""
 
     def decorate(view: Callable[[Visit], Context]) -> View:
         @wraps(view)
@@ -53,7 +55,7 @@ def model_page(template: str) -> Callable[[Callable[[Visit], Context]], View]:
                 "model_api": f"/api/v1/projects/{actor.project.slug}/model/{question.id}/",
                 # First, so that a job which ends meanwhile still makes the page reload.
                 "status": control.status(actor.project, question),
-                "found": (found := findings.latest(question)),
+                "found": (found := findings.latest(question, in_use=in_use)),
             }
             return context | view(Visit(request, actor, found)) if found else context
 

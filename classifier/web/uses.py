@@ -41,7 +41,7 @@ def doubtful(visit: Visit) -> Context:
     }
 
 
-@model_page("labels")
+@model_page("labels", in_use=True)
 def labels(visit: Visit) -> Context:
     question, tuning = visit.question, visit.found.tuning
     job, labeling = model_labels.latest_job(question), model_labels.live(question)
@@ -57,7 +57,7 @@ def labels(visit: Visit) -> Context:
         "labeling": labeling,
         "retired": labeling and sorted(retired & set(labeling.run.label_counts)),
         "remaining": remaining,
-        "caveats": promises.caveats(question, offers),
+        "caveats": promises.caveats(question, offers, visit.found),
         "offers": [(each, round(each.share * remaining)) for each in offers],
         "best": next((each for each in reversed(offers) if each.step), None),
         "chart": tuning.encoded and len(tuning.steps) > 1 and plots.promise(tuning),
@@ -71,7 +71,7 @@ def labels(visit: Visit) -> Context:
     }
 
 
-@model_page("use")
+@model_page("use", in_use=True)
 def use(visit: Visit) -> Context:
     sample = Item.objects.of(visit.actor.project).only("context", "target_start").first()
     has_lemmas = kind_of(visit.question).has_lemmas

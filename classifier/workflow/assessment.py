@@ -16,10 +16,11 @@ from classifier.learning.assessing import figures, guarantee, thresholds
 from classifier.learning.assessing.figures import Case, Twice
 from classifier.learning.assessing.records import WHOLE, Curves, Headline, Tuning
 from classifier.learning.assessing.rules import is_right
-from classifier.learning.learners import Prediction
+from classifier.learning.learners import Prediction, Predictor, still_valid
 from classifier.models import Run
 from classifier.models.reports import Assessment
-from classifier.workflow import learning_curve, runs, suspects, trials
+from classifier.workflow import learning_curve, material, runs, suspects, trials
+from classifier.workflow.features import Store
 from classifier.workflow.lessons import Lesson
 
 MOST_CURVES = 200  # labels, the commonest in the validation gold
@@ -61,6 +62,37 @@ def assess(attempt: jobs.Run, run: Run, lesson: Lesson) -> None:
             figures=None, cases=None, tuning=None, suspects=None
         )
         learning_curve.draw_if_due(attempt.job.actor, run)
+
+
+def begin_vouching(run: Run) -> None:
+    """Lets a run of the workbench answer at once. It promises nothing until `vouch_for`."""
+    untried = Tuning(steps=[], items=0, encoded=False, curves=[])
+    Assessment.objects.create(
+        run=run, headline=asdict(Headline(None, None, None)), tuning=asdict(untried)
+    )
+
+
+def vouch_for(run: Run, model: Predictor, store: Store, question: QuestionSpec) -> None:
+    """Find the precisions that today's validation gold shows for a run of the workbench."""
+    gold = material.gold(question, Split.VALIDATION)
+    learned = set(runs.gold_seen(run)[Split.TRAIN].keys)
+    unseen = [pair for pair in zip(gold.keys, gold.values, strict=True) if pair[0] not in learned]
+    gold = material.Labelled([key for key, _ in unseen], [value for _, value in unseen])
+    basis = runs.digest({store.project.setup_stamp: gold})
+    if run.basis == basis:
+        return
+    gold = trials.sample(gold, question)
+    said = (still_valid(each, question) for each in trials.predictions(model, store, gold.keys))
+    answered = [
+        Case(key, value, each.value, each.confidence)
+        for key, value, each in zip(gold.keys, gold.values, said, strict=True)
+        if each.value is not None
+    ]
+    steps = guarantee.sequence(*_marked(answered, question), [False] * len(answered))
+    tuning = Tuning(steps, len(gold), encoded=True, curves=[])
+    with locked(store.project):
+        Assessment.objects.filter(run=run).update(tuning=asdict(tuning))
+        Run.objects.filter(pk=run.pk).update(basis=basis)
 
 
 def _tuning(lesson: Lesson, validation: trials.Trial, test: trials.Trial) -> Tuning:

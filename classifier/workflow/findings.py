@@ -144,6 +144,11 @@ class Findings:
     def run(self) -> Run:
         return self.row.run
 
+    @property
+    def of_workbench(self) -> bool:
+        """Then there is only `tuning`: figures on test would be a use that nobody has counted."""
+        return hasattr(self.run, "experiment")
+
     @cached_property
     def headline(self) -> Headline:
         return revive(Headline, self.row.headline)
@@ -157,18 +162,28 @@ class Findings:
         return Scored(self.question, self.row)
 
 
-def latest(question: QuestionSpec) -> Findings | None:
-    """Those of the run that a lead has pinned, or else of the newest that has been assessed."""
-    rows = Assessment.objects.filter(run__question=question.id, figures__isnull=False)
-    rows = rows.select_related("run").defer(*DETAILS).order_by("-run__number")
+def latest(question: QuestionSpec, *, in_use: bool = False) -> Findings | None:
+    """Those of the run that a lead has pinned, or else of the newest that has been assessed.
+
+    A pinned run of the workbench counts only with `in_use`, for what needs no more than `tuning`.
+    """
+    rows = Assessment.objects.filter(run__question=question.id)
+    rows = rows.select_related("run__experiment").order_by("-run__number")
+    rows = rows.defer(*DETAILS, *(f"run__experiment__{each}" for each in ("cases", "outcome")))
+    whole = rows.filter(figures__isnull=False)
     pinned = Suggester.objects.filter(question=question.id).values("pinned")
-    row = rows.filter(run__in=pinned).first() or rows.first()
+    row = (rows if in_use else whole).filter(run__in=pinned).first() or whole.first()
     return Findings(question, row) if row else None
 
 
-def required(question: QuestionSpec) -> Findings:
-    if found := latest(question):
+def required(question: QuestionSpec, *, in_use: bool = False) -> Findings:
+    if found := latest(question, in_use=in_use):
         return found
+    if latest(question, in_use=True):
+        raise Conflict(
+            "This needs the automatic model, which is not trained while a run of the workbench "
+            "suggests. Go back to it first."
+        )
     raise Conflict(
         f"No model has been trained for “{question.name}” yet. Turn it on, and wait a moment."
     )

@@ -61,7 +61,7 @@ def _labelings(question: QuestionSpec) -> QuerySet[Labeling]:
 def start(actor: Annotator, name: str, precision: float) -> Job:
     with acting(actor, Can.MANAGE) as project:
         question = findings.access_question(project, name)
-        found = findings.required(question)
+        found = findings.required(question, in_use=True)
         made = promises.at(found, precision)
         if made.step is None:
             raise Conflict(f"A precision of {made.title} cannot be promised. {made.reason}")

@@ -83,10 +83,11 @@ def on_texts(
 def predict(actor: Annotator, name: str, texts: Sequence[Text]) -> Reply:
     require(actor, Can.REVIEW)  # an annotator could look up the suggestion for a blind item
     question = findings.access_question(actor.project, name)
-    run = findings.required(question).run
+    found = findings.required(question, in_use=True)
+    run = found.run
     passages = [_passage(each, question, actor.project.tokenizer) for each in texts]
     sent = [[asdict(a), list(b.context)] for a, b in zip(passages, texts, strict=True)]
-    limits, answers = thresholds.chosen(question), []
+    limits, answers = thresholds.applying(found), []
     names = {label.id: label.name for label in question.offered}
     for passage, (value, confidence, by_id) in zip(passages, _ask(run, sent), strict=True):
         ranked = sorted((each for each in by_id if each in names), key=lambda each: -by_id[each])

@@ -9,13 +9,17 @@ from annotation.models import Item, Split
 from annotation.stats.wording import count
 from classifier.learning.assessing import guarantee
 from classifier.learning.assessing.guarantee import Step
-from classifier.learning.assessing.records import Tuning
 from classifier.workflow import findings
 from classifier.workflow.findings import Findings
 
 PRECISIONS = (0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 LOWEST = 0.5
 NOT_ENCODED = "The encoder had not read all validation items at this run. Wait for the next one."
+NOT_TRIED = "The run has not yet been tried on the validation items. Wait a moment."
+GUIDED = (
+    "These validation items also served to choose this run, and perhaps to stop its training. "
+    "So its precision on new items may be a little lower than is promised."
+)
 
 
 @dataclass(frozen=True)
@@ -36,16 +40,18 @@ def usual(found: Findings) -> list[Offer]:
     tuning, room = found.tuning, _room(found)
     best = floor(100 * tuning.steps[0].bound) / 100 if tuning.encoded and tuning.steps else 0
     lower = [best] if LOWEST <= best < PRECISIONS[0] else []
-    return [_offer(tuning, each, room) for each in (*lower, *PRECISIONS)]
+    return [_offer(found, each, room) for each in (*lower, *PRECISIONS)]
 
 
 def at(found: Findings, precision: float) -> Offer:
-    return _offer(found.tuning, precision, _room(found))
+    return _offer(found, precision, _room(found))
 
 
-def caveats(question: QuestionSpec, offers: Sequence[Offer]) -> list[str]:
+def caveats(question: QuestionSpec, offers: Sequence[Offer], found: Findings | None) -> list[str]:
     """A model that finds nothing is sure and right wherever there is nothing to find."""
     notes = findings.about_gold(question, Split.VALIDATION)
+    if found and found.of_workbench:
+        notes.append(GUIDED)
     best = next((each for each in reversed(offers) if each.step), None)
     if best and (step := best.step) and 2 * step.empty > step.taken:
         notes.append(
@@ -62,9 +68,9 @@ def _room(found: Findings) -> int:
     return items.filter(split=Split.VALIDATION, excluded=False).count()
 
 
-def _offer(tuning: Tuning, precision: float, room: int) -> Offer:
-    if not tuning.encoded:
-        return Offer(precision, None, 0, None, NOT_ENCODED)
+def _offer(found: Findings, precision: float, room: int) -> Offer:
+    if not (tuning := found.tuning).encoded:
+        return Offer(precision, None, 0, None, NOT_TRIED if found.of_workbench else NOT_ENCODED)
     if step := guarantee.choose(tuning.steps, precision):
         return Offer(precision, step, step.taken / tuning.items, None, "")
     needed, fewest = guarantee.needed(tuning.steps, precision), guarantee.fewest(precision)

@@ -36,6 +36,11 @@ def chosen(question: QuestionSpec) -> dict[str, float]:
     return dict(Threshold.objects.filter(question=question.id).values_list("label", "value"))
 
 
+def applying(found: Findings) -> dict[str, float]:
+    """They were chosen on the automatic model's confidences, and say nothing of another's."""
+    return {} if found.of_workbench else chosen(found.question)
+
+
 def choices(found: Findings) -> list[Choice]:
     """The whole answer, then each label that has validation gold and a chance of its own."""
     saved = chosen(found.question)

@@ -69,6 +69,8 @@ def run(attempt: jobs.Run) -> jobs.Result:
             assessment.assess(attempt, each.run, each.lesson)
             contenders.enter_auto(each.run, each.lesson)
             Run.objects.filter(pk=each.run.pk).update(assessed=True)
+        elif hasattr(each.run, "experiment"):
+            assessment.vouch_for(each.run, each.model, store, each.question)
     return {"runs": {each.question.name: each.run.number for each in ready}}
 
 

@@ -11,6 +11,7 @@ const boxes = new Map([...form.querySelectorAll("[data-option]")].map((box) => [
 const inputs = (box) => [...box.querySelectorAll("input, select")];
 let changes = pageData("start").options;
 let recipe = {};
+let preset = {}; // its own values, as far as they have been seen
 let asked = 0;
 let timer;
 
@@ -48,9 +49,13 @@ function showFault(error) {
 }
 
 function show(steps) {
+  for (const [name, value] of Object.entries(recipe)) if (!(name in changes)) preset[name] = value;
+  // An option that is put back as it was is no change.
+  const same = (name) => name in changes && JSON.stringify(recipe[name]) === JSON.stringify(preset[name]);
+  byId("loading").hidden = true;
   for (const [name, box] of boxes) {
     box.hidden = !(name in recipe);
-    box.classList.toggle("changed", name in changes);
+    box.classList.toggle("changed", name in changes && !same(name));
     if (name in recipe && !(name in changes && box.contains(document.activeElement))) write(box, recipe[name]);
   }
   for (const cell of form.querySelectorAll("[data-gold]")) {
@@ -58,7 +63,7 @@ function show(steps) {
     cell.placeholder = recipe.costs === "ordered" ? apart : 1;
   }
   for (const option of form.querySelectorAll("[data-try] option[value]:not([value=''])")) option.hidden = !(option.value in recipe);
-  const changed = Object.keys(changes).length;
+  const changed = Object.keys(changes).filter((name) => !same(name)).length;
   Object.assign(byId("changed"), { hidden: !changed, textContent: `${changed} changed` });
   byId("vectors").hidden = !("embedding_size" in recipe) || recipe.unit === "characters";
   byId("preview").hidden = !steps.length;
@@ -119,7 +124,7 @@ form.addEventListener("input", ({ target }) => {
   const box = target.closest("[data-option]");
   const choosing = ["family", "preset"].includes(target.name);
   if (target.name === "family") chooseFamily();
-  if (choosing) changes = {};
+  if (choosing) [changes, preset] = [{}, {}];
   if (box) change(box);
   byId("search").hidden = !form.searches.checked;
   if (!(box || choosing || target === form.sentence)) return;
@@ -150,6 +155,9 @@ form.addEventListener("submit", async (event) => {
     moveOn(`${form.dataset.runs}${number}/?${form.dataset.query}`);
   } catch (error) {
     showFault(error);
+    const faulty = form.querySelector("[aria-invalid]");
+    if (faulty) byId("advanced").open = true;
+    faulty?.focus();
     button.textContent = "Train";
     form.ariaBusy = null;
   }

@@ -10,6 +10,7 @@ import pyarrow as pa
 from annotation.formats.release import layout, soundness
 from annotation.formats.release.layout import Manifest, Row
 from annotation.formats.table import FormatError, listed, quoted
+from annotation.kinds import QuestionSpec, points
 from annotation.kinds.shapes import SHAPES, Shape
 from classifier.learning.documents import Document
 from goldsmith.commands.text_files import Examples
@@ -38,12 +39,14 @@ def read_release(path: Path, name: str | None) -> Release:
             raise FormatError("A newer Goldsmith made this release. Upgrade to use it.")
         question = _question(manifest, name)
         shape, name, splits = SHAPES[question["kind"]], question["name"], {}
+        spec = QuestionSpec(name, name, question["kind"], settings=question["settings"])
         for split in layout.SPLITS:
             found = splits[split] = Examples([], [])
             for row in soundness.rows(archive, folder + layout.split_file(split)):
                 if row.get(name) is not None:
                     found.documents.append(_document(row))
-                    found.labels.append(shape.marks(row[name], row)[0].label)
+                    label = shape.marks(row[name], row)[0].label
+                    found.labels.append(points.label_of(label, spec))
         # A retired label that nothing uses is no step on a scale.
         used = {label for each in splits.values() for label in each.labels}
         order = [e["name"] for e in question["labels"] if e["name"] in used or not e.get("retired")]

@@ -50,6 +50,9 @@ def _about(baseline: Row, gold: dict[str, int]) -> str:
         f"It is the best of {baseline['trials']} settings on validation data."
         * (baseline["trials"] > 1),
         _learned(baseline["trained_on"], gold["train"]),
+        f"With gold at its nearest point of the scale, the mean error is {_cell(error)}."
+        if (error := baseline["mean_error"])
+        else "",
         f"It has not answered {unanswered:,} of the {gold['test']:,} test items, "
         "which are left out." * bool(unanswered),
     )

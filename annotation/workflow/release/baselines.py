@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 from numpy.random import default_rng
 
 from annotation.formats.release.layout import Row
-from annotation.kinds import QuestionSpec
+from annotation.kinds import QuestionSpec, points
 from annotation.models import Baseline, Gold, Project, Split
-from annotation.stats.scores import one_label, score
+from annotation.stats.scores import mean_error, one_label, score
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,11 @@ class Trial:
         if not split or not (settled := gold.get(self.question.id)):
             return
         key, names = settled.item_id, self.question.names
+        right = names[points.label_of(settled.value, self.question)]
         if split == Split.TRAIN and key in self.learned:
-            self.same += names.get(self.learned[key]) == names[settled.value]
+            self.same += names.get(self.learned[key]) == right
         elif split == Split.TEST and key in self.answers and key not in self.learned:
-            self.pairs[names[settled.value], names.get(self.answers[key], "")] += 1
+            self.pairs[right, names.get(self.answers[key], "")] += 1
 
     def facts(self, mask: Callable[[str], str]) -> Row:
         marks = ((one_label(a), one_label(b)) for a, b in self.pairs.elements())
@@ -96,12 +97,19 @@ class Trial:
             },
             "accuracy": found.accuracy.as_json(),
             "macro_f1": found.macro.f1.as_json(),
+            "mean_error": self._mean_error(),
             "test_uses": self.baseline.test_uses,
         }
 
+    def _mean_error(self) -> Row | None:
+        if not points.is_scale(self.question):
+            return None
+        pairs = [(float(gold), float(said)) for gold, said in self.pairs.elements() if said]
+        return mean_error(pairs, default_rng(0)).as_json()
+
 
 def trials(project: Project, questions: list[QuestionSpec]) -> list[Trial]:
-    by_id = {question.id: question for question in questions}
+    by_id = {question.id: points.with_points(question) for question in questions}
     return [
         Trial(each, by_id[each.question_id], dict(each.learned), dict(each.answers))
         for each in of(project)

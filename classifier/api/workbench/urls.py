@@ -1,8 +1,7 @@
 from django.urls import path
 
 from annotation.api.endpoints import methods
-from classifier.api.workbench import workbench_runs as runs
-from classifier.api.workbench import workbench_scores as scores
+from classifier.api.workbench import runs, scores
 
 urlpatterns = [
     path("", methods(get=scores.table)),

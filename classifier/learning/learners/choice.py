@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.kinds import BadValue, QuestionSpec, Stored
+from annotation.kinds import BadValue, Passage, QuestionSpec, Stored, kind_of, points
 from classifier.learning import auto, calibration
 from classifier.learning.features import Features
 from classifier.learning.learners.base import (
@@ -115,8 +115,28 @@ class AdaptedAuto(Adapted):
         return self.model.score(batch.features)
 
 
+@dataclass(frozen=True, eq=False)
+class AdaptedToScale(Adapted):
+    """Its question has the points as labels, and it answers with their numbers."""
+
+    def predict(self, batch: Batch) -> list[Prediction]:
+        kind, question = kind_of(self.question), self.question
+        return [
+            Prediction(kind.parse(float(each.value), question, Passage()), each.confidence)
+            if each.value is not None
+            else NO_PREDICTION
+            for each in super().predict(batch)
+        ]
+
+    def recalibrated(self, validation: Batch, values: Sequence[Stored]) -> Predictor:
+        labels = [points.label_of(value, self.question) for value in values]
+        return super().recalibrated(validation, labels)
+
+
 def adapt(model: Model, question: QuestionSpec) -> Adapted:
-    """The model's labels may be ids, names or former names."""
+    """The model's labels may be ids, names or former names, or else the points of a scale."""
+    if points.is_scale(question):
+        return AdaptedToScale(points.with_points(question), model)
     if isinstance(model, auto.AutoModel):
         return AdaptedAuto(question, model)
     return Adapted(question, model)

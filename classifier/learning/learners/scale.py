@@ -15,9 +15,11 @@ from classifier.learning.documents import Document
 from classifier.learning.features import Features
 from classifier.learning.fitting import fit_head, scores_of
 from classifier.learning.head import Head
-from classifier.learning.learners.base import Batch, Floats, HeldOut, Prediction
+from classifier.learning.learners.base import Batch, Floats, HeldOut, Prediction, Predictor
+from classifier.learning.learners.choice import ChoiceLearner
 from classifier.learning.learners.confidence import Confidence
 from classifier.learning.learners.parts import Arrays, Part, PartLearner
+from classifier.learning.saving import Bundle
 from classifier.learning.space import Space
 
 BANDS = 5  # of the scale, as rival answers for the selector
@@ -86,6 +88,11 @@ class ScaleLearner(PartLearner):
 
     def describe(self, question: QuestionSpec) -> list[Document]:
         return []
+
+    def restore(self, bundle: Bundle, question: QuestionSpec) -> Predictor:
+        if question.all_labels:  # the points, as a classifier of the workbench has learned them
+            return ChoiceLearner().restore(bundle, question)
+        return super().restore(bundle, question)
 
     def can_start(self, question: QuestionSpec, gold: int) -> bool:
         return gold > 0

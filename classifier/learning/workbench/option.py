@@ -43,7 +43,8 @@ class Option:
             raise self.refusal(f"must be {self.expected}.") from None
 
     def refusal(self, predicate: str) -> Invalid:
-        return Invalid(self.name, f"{self.title} ({self.name}) {predicate}")
+        named = self.title if self.title.lower() == self.name else f"{self.title} ({self.name})"
+        return Invalid(self.name, f"{named} {predicate}")
 
     @property
     def expected(self) -> str:

@@ -34,7 +34,7 @@ LANGUAGES = {
 _GROUPS = {
     "Text": [
         Option("tokenizer", "choice", "Tokenizer", "How a text is cut into words.", OWN_TEXT,
-               choices={AUTO: "Treebank, or Chinese for a text with Chinese characters",
+               choices={AUTO: "Treebank or Chinese, by the text",
                         **{name: each.title for name, each in TOKENIZERS.items()}}),
         Option("normalize", "choices", "Normalise",
                "All numbers count as one word, and so on; “sooooo” becomes “soo”.", OWN_TEXT,

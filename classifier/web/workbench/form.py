@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from annotation.access import Can
 from annotation.errors import Invalid
+from annotation.kinds import QuestionSpec, points
 from annotation.models import Split
 from annotation.web.pages import Context
 from classifier.learning.workbench.options import FAMILIES, OPTIONS
@@ -42,7 +43,7 @@ def page(request: HttpRequest, field: Field) -> Context:
     hub = [each.recipe.encoder for each in PRESETS["transformer"].values()]
     return {
         "like": like,
-        "start": _start(like),
+        "start": _start(like, question),
         "families": [(name, title, ABOUT[name]) for name, title in FAMILIES.items()],
         "presets": [
             (family, name, preset, _lack(family, name))
@@ -59,10 +60,11 @@ def page(request: HttpRequest, field: Field) -> Context:
     }
 
 
-def _start(like: Experiment | None) -> dict[str, Any]:
+def _start(like: Experiment | None, question: QuestionSpec) -> dict[str, Any]:
     """After a search, the winner's settings."""
     if not like:
-        return {"family": next(iter(FAMILIES)), "preset": STANDARD, "options": {}}
+        preset = "ordered" if points.is_scale(question) else STANDARD
+        return {"family": "linear", "preset": preset, "options": {}}
     family = like.recipe["family"]
     asked = make_recipe(family, like.preset, like.options).as_json()
     won = {name: value for name, value in like.recipe.items() if asked.get(name) != value}

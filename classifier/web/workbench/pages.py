@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid
+from annotation.kinds import points
 from annotation.models import Job, Split
 from annotation.stats.estimate import Estimate
 from annotation.stats.wording import count, percent
@@ -37,6 +38,7 @@ def table(request: HttpRequest, field: Field) -> Context:
         "field": field,
         "bars": plots.standings(field.standings),
         "validation_items": len(field.gold(Split.VALIDATION)),
+        "on_scale": points.is_scale(field.question),
         "mixed_gold": len(digests) > 1,
         "about_gold": findings.about_gold(field.question, Split.VALIDATION),
         "uses": [
@@ -69,11 +71,16 @@ def run(request: HttpRequest, field: Field, run: int) -> Context:
 
 def _trained(field: Field, run: Experiment, outcome: experiments.Outcome) -> Context:
     own, tested = field.find(experiments.key_of(run)), uses.latest_scoring(field.question, run)
+    by_label = outcome.validation.labels
+    if points.is_scale(field.question):
+        by_label = sorted(by_label, key=lambda each: float(each.label))
     return {
         "field": field,
+        "by_label": by_label,
         "own": own,
         "pinned": experiments.is_suggesting(run),
         "sentence": _sentence(outcome),
+        "mean_error": field.mean_error(own, Split.VALIDATION),
         "trials": [(_changes(each), each) for each in outcome.trials],
         "test": tested and scoring.scores_of(tested),
         "scoring_failure": scoring.last_failure(field),

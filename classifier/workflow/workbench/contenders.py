@@ -11,10 +11,10 @@ from django.db.models import QuerySet
 from numpy.random import default_rng
 
 from annotation.errors import Invalid
-from annotation.kinds import QuestionSpec
+from annotation.kinds import QuestionSpec, points
 from annotation.models import PredictionSet, Project, Split
 from annotation.stats.estimate import Estimate
-from annotation.stats.scores import Scores, one_label, score
+from annotation.stats.scores import Scores, mean_error, one_label, score
 from annotation.stats.wording import count, percent
 from annotation.workflow.outside import predictions
 from annotation.workflow.release import baselines
@@ -53,6 +53,7 @@ class Standing:
     contender: Contender
     validation: Scores
     test: Estimate | None  # accuracy, once it has been scored there
+    mean_error: Estimate | None  # on validation, for a scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,14 @@ class Field:
         pairs = ((one_label(gold[key]), one_label(said[key])) for key in said if key in gold)
         return score(pairs, default_rng(0))
 
+    def mean_error(self, contender: Contender, split: str) -> Estimate | None:
+        """Between points of a scale. Accuracy alone cannot tell a far miss from a near one."""
+        if not points.is_scale(self.question):
+            return None
+        gold, said = self.gold(split), self.answers(contender, split)
+        both = (key for key in said if key in gold and said[key] != GONE)
+        return mean_error([(float(gold[key]), float(said[key])) for key in both], default_rng(0))
+
     @cached_property
     def standings(self) -> list[Standing]:
         """The most accurate on validation first."""
@@ -118,6 +127,7 @@ class Field:
                 each,
                 self.scores(each, Split.VALIDATION),
                 self.scores(each, Split.TEST).accuracy if self.scoring(each) else None,
+                self.mean_error(each, Split.VALIDATION),
             )
             for each in self.contenders
         ]
@@ -145,7 +155,8 @@ class Field:
         return getattr(row, "cases", None) or []
 
     def _named(self, pairs: Any) -> Labels:
-        return {key: self.question.names.get(value, GONE) for key, value in pairs}
+        question = self.question
+        return {key: question.names.get(points.label_of(v, question), GONE) for key, v in pairs}
 
     @cached_property
     def _settings(self) -> Suggester:
@@ -213,17 +224,19 @@ def scorings(question: QuestionSpec) -> QuerySet[Scoring]:
 
 def enter_auto(run: Run, lesson: Lesson) -> None:
     """Called for each new automatic run, so that no page has to run its model."""
-    question, project = lesson.question, lesson.store.project
+    question, project = points.with_points(lesson.question), lesson.store.project
     if not experiments.takes(question) or not run.train_items:
         return
-    gold = material.gold(question, Split.VALIDATION)
+    gold = sources.as_labels(material.gold(question, Split.VALIDATION), question)
     known = [(k, v) for k, v in zip(gold.keys, gold.values, strict=True) if v in question.names]
     gold = material.Labelled([key for key, _ in known], [value for _, value in known])
-    cases = trials.trial(lesson.model, lesson.store, question, gold).cases
+    gold = trials.sample(gold, question)
+    said = [each.value for each in trials.predictions(lesson.model, lesson.store, gold.keys)]
+    taught = sources.taught(sources.as_labels(lesson.gold, question), question)
     fields = {
         "run": run,
-        "train_digest": sources.train_digest(sources.taught(lesson.gold, question)),
-        "cases": [[each.key, each.gold, each.predicted] for each in cases if each.predicted],
+        "train_digest": sources.train_digest(taught),
+        "cases": sources.answered(gold, said, question),
     }
     with locked(project):
         AutoAnswers.objects.update_or_create(question_id=question.id, defaults=fields)

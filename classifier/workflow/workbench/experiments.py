@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation import jobs
 from annotation.access import Can, require
 from annotation.errors import Conflict, Invalid, NotFound
-from annotation.kinds import QuestionSpec
+from annotation.kinds import QuestionSpec, points
 from annotation.models import Annotator, Job, Project, Upload
 from annotation.stats.scores import Scores
 from annotation.stats.wording import count
@@ -78,21 +78,24 @@ class Outcome:
 
 
 def takes(question: QuestionSpec) -> bool:
-    return question.kind == ChoiceLearner.kind
+    return question.kind == ChoiceLearner.kind or points.is_scale(question)
 
 
 def questions(project: Project) -> list[QuestionSpec]:
-    return list(filter(takes, specs.questions(project)))
+    return [points.with_points(each) for each in specs.questions(project) if takes(each)]
 
 
 def access_question(project: Project, name: str) -> QuestionSpec:
+    """Throughout the workbench, a scale has its points as labels."""
     try:
         question = specs.find(specs.questions(project), name)
     except Invalid as error:
         raise NotFound(str(error)) from None
     if not takes(question):
-        raise Conflict(f"The workbench learns one label per item, which “{question.name}” is not.")
-    return question
+        raise Conflict(
+            f"The workbench learns one label or one point of a scale. “{question.name}” is neither."
+        )
+    return points.with_points(question)
 
 
 def of(question: QuestionSpec) -> QuerySet[Experiment]:
@@ -183,8 +186,11 @@ def _title(recipe: Recipe, request: Request) -> str:
     other = any(each.group in ("Model", "Loss") for each in changed)
     words = [f"{e.title.lower()} {e.shown(getattr(recipe, e.name))}".strip() for e in changed]
     title = FAMILIES[recipe.family] if other else preset.title
-    spelled = ", ".join([title, *words])
-    return spelled if len(spelled) <= 60 else f"{title}, {count(len(changed), 'change')}"
+    more = ["embeddings file"] * bool(request.embeddings) + ["searched"] * bool(request.search)
+    spelled = ", ".join([title, *words, *more])
+    if len(spelled) <= 60 or not changed:
+        return spelled
+    return ", ".join([title, count(len(changed), "change"), *more])
 
 
 def _search(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[str, Any] | None:

@@ -16,6 +16,7 @@ from annotation import jobs
 from annotation.errors import Conflict, Refusal
 from annotation.models import Job, Split
 from annotation.stats.scores import one_label, score
+from annotation.workflow import stored_files
 from annotation.workflow.imports import uploads
 from annotation.workflow.transactions import locked
 from classifier.learning.learners import adapt
@@ -91,10 +92,11 @@ def _train(attempt: jobs.Run, experiment: Experiment, source: Source) -> None:
         "outcome": asdict(_outcome(trained, source, known, held, runs.digest(gold))),
         "cases": held.cases([ids[name] for name in trained.validation_predictions]),
     }
-    files = storing.save(source.project, adapt(trained.model, question), gold)
-    with locked(source.project):
-        attempt.report(1)
-        Experiment.objects.filter(pk=experiment.pk).update(stage="", **fields, **files)
+    with stored_files.provisional() as store:
+        files = storing.save(source.project, adapt(trained.model, question), gold, store)
+        with locked(source.project):
+            attempt.report(1)
+            Experiment.objects.filter(pk=experiment.pk).update(stage="", **fields, **files)
 
 
 def _threads() -> int:

@@ -123,4 +123,4 @@ def _of_other(field: Field, row: AutoAnswers | PredictionSet) -> Cases:
         model = runs.predictor(row.run)
         made = trials.predictions(model, Store.for_model(field.project, model), gold.keys)
         said = [each.value for each in made]
-    return [list(case) for case in zip(gold.keys, gold.values, said, strict=True) if case[2]]
+    return sources.answered(gold, said, question)

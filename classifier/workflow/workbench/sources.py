@@ -1,15 +1,16 @@
 """The examples of one split, from a project's gold or from one of its releases."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from django.core.files.storage import default_storage
 
 from annotation.errors import Conflict, Invalid
 from annotation.formats.release import layout, soundness
 from annotation.formats.release.layout import Row
-from annotation.kinds import LabelSpec, QuestionSpec
+from annotation.kinds import LabelSpec, QuestionSpec, Stored, points
 from annotation.models import Item, Project, Release, Split
 from annotation.workflow.annotate import assistance
 from annotation.workflow.transactions import batched
@@ -73,7 +74,7 @@ class Source:
         most = MOST_TRAIN if split == Split.TRAIN else trials.MOST_ITEMS
         if self.release:
             return self._released(self.release, split, most, tick)
-        gold = material.gold(self.question, split)
+        gold = as_labels(material.gold(self.question, split), self.question)
         usable = taught(gold, self.question) if split == Split.TRAIN else gold
         drawn, documents = trials.sample(usable, self.question, most), []
         for keys in batched(drawn.keys):
@@ -87,7 +88,11 @@ class Source:
         usable = self.question.offered if split == Split.TRAIN else self.question.labels
         ids = {label.name: label.id for label in usable}
         part = Part([], [], [], size)
-        settled = (row for row in _rows(release, split) if row.get(name) is not None)
+        settled = (
+            row | {name: points.label_of(row[name], self.question)}
+            for row in _rows(release, split)
+            if row.get(name) is not None
+        )
         for some in batched(enumerate(settled)):
             tick()
             rows = [row for n, row in some if n in drawn and row[name] in ids]
@@ -108,12 +113,26 @@ def access_source(project: Project, question: QuestionSpec, version: str | None)
     if not (then := described(release, question)):
         raise Invalid("release", f"Release {version} does not have “{question.name}”.")
     labels = tuple(LabelSpec(e["id"], e["name"], retired=e["retired"]) for e in then["labels"])
-    as_released = QuestionSpec(question.id, then["name"], question.kind, all_labels=labels)
-    return Source(project, as_released, release)
+    settings = then["settings"]
+    as_released = QuestionSpec(question.id, then["name"], question.kind, "", labels, settings)
+    return Source(project, points.with_points(as_released), release)
 
 
 def described(release: Release, question: QuestionSpec) -> Row | None:
     return next((e for e in release.manifest["questions"] if e["id"] == question.id), None)
+
+
+def as_labels(gold: Labelled, question: QuestionSpec) -> Labelled:
+    return Labelled(gold.keys, [points.label_of(value, question) for value in gold.values])
+
+
+def answered(gold: Labelled, said: Sequence[Stored], question: QuestionSpec) -> list[list[Any]]:
+    """[key, gold, predicted] in labels, for the items on which something was said."""
+    return [
+        [key, points.label_of(value, question), points.label_of(answer, question)]
+        for key, value, answer in zip(gold.keys, gold.values, said, strict=True)
+        if answer is not None
+    ]
 
 
 def taught(gold: Labelled, question: QuestionSpec) -> Labelled:

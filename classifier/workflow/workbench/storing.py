@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotation.errors import Conflict
 from annotation.models import Project
+from annotation.workflow.stored_files import Save
 from classifier.learning import learners
 from classifier.learning.learners.choice import Adapted
 from classifier.models import Run
@@ -21,17 +22,14 @@ from classifier.workflow import files, runs
 from classifier.workflow.material import Labelled
 
 
-def save(project: Project, model: Adapted, gold: runs.Seen) -> dict[str, str]:
+def save(project: Project, model: Adapted, gold: runs.Seen, store: Save) -> dict[str, str]:
     """The names, by their fields."""
     stem = f"{files.workbench_folder(project)}/{secrets.token_hex(16)}"
     with tempfile.TemporaryFile() as saved:
         learners.save(model, cast(BinaryIO, saved), project.tokenizer)
-        model_file = default_storage.save(f"{stem}.zip", File(saved))
+        model_file = store(f"{stem}.zip", File(saved))
     squeezed = ContentFile(gzip.compress(runs.written(gold), mtime=0))
-    return {
-        "model_file": model_file,
-        "gold_file": default_storage.save(f"{stem}.json.gz", squeezed),
-    }
+    return {"model_file": model_file, "gold_file": store(f"{stem}.json.gz", squeezed)}
 
 
 def opened(experiment: Experiment) -> "File[Any]":

@@ -20,7 +20,7 @@ from classifier.learning.workbench.options import FAMILIES
 from classifier.learning.workbench.recipe import Recipe
 from classifier.models import Run
 from classifier.models.workbench import Experiment, Scoring
-from classifier.workflow import control
+from classifier.workflow import assessment, control
 from classifier.workflow.workbench import contenders, experiments, scoring, storing
 
 EXPLAIN, EXPLAINING_LANE = "explain_prediction", "explaining"
@@ -43,8 +43,8 @@ def suggest_with(actor: Annotator, name: str, number: int | None) -> control.Sta
 
 
 def _on_record(experiment: Experiment) -> Run:
-    """Suggestions name their run, which must outlast the workbench's. It is never assessed,
-    since that would score it on the test items uncounted."""
+    """Suggestions name their run, which must outlast the workbench's. It is assessed only on
+    validation, since no scoring on the test items may go uncounted."""
     found = experiments.outcome_of(experiment)
     experiment.run = Run.objects.create(
         question_id=experiment.question_id,
@@ -64,6 +64,7 @@ def _on_record(experiment: Experiment) -> Run:
         seconds=found.seconds,
     )
     experiment.save(update_fields=["run"])
+    assessment.begin_vouching(experiment.run)
     return experiment.run
 
 

@@ -7,7 +7,7 @@ from annotation.api.endpoints import Call, endpoint
 from annotation.api.shapes import JobOut, Shape, whole
 from annotation.errors import Invalid
 from annotation.models import Job, Split
-from classifier.api.workbench.workbench_runs import scores_json
+from classifier.api.workbench.runs import scores_json
 from classifier.models.workbench import Scoring
 from classifier.workflow.workbench import comparing, contenders, experiments, scoring
 from classifier.workflow.workbench.contenders import Field
@@ -78,6 +78,7 @@ def table(call: Call, question: str) -> dict[str, Any]:
             },
             "accuracy": each.validation.accuracy.as_json(),
             "macro_f1": each.validation.macro.f1.as_json(),
+            "mean_error": each.mean_error and each.mean_error.as_json(),
             "test_accuracy": each.test and each.test.as_json(),
         }
         for each in field.standings
