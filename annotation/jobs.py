@@ -128,7 +128,7 @@ def _outcome(attempt: Run, work: Callable[[Run], Result]) -> dict[str, Any]:
 
 def _interrupted(job: Job, outage: outages.Outage) -> dict[str, Any]:
     """Many jobs must finish for the project to be whole, so they wait for the database."""
-    if outage is outages.DISK_FULL:
+    if outage in (outages.DISK_FULL, outages.STORAGE_AWAY):
         return {"state": Job.State.FAILED, "error": outage.message}
     if outage is not outages.DATABASE_FULL and job.interruptions >= MAX_INTERRUPTIONS:
         reason = "The database failed again and again during this job. Its log may say why."

@@ -32,6 +32,16 @@ DISK_FULL = Outage(
     "The disk is full",
     "The server's disk is full. Saved work is safe. Try again once an admin has freed space.",
 )
+STORAGE_AWAY = Outage(
+    503,
+    "Files cannot be reached",
+    "The server cannot reach its store of files. Try again; if this lasts, its log says why.",
+)
+
+
+class StorageError(OSError):
+    """What a storage on another machine raises when it fails."""
+
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SQLITE = {
@@ -60,6 +70,8 @@ def behind(error: BaseException | None) -> Outage | None:
 
 
 def _named_by(error: BaseException) -> Outage | None:
+    if isinstance(error, StorageError):
+        return STORAGE_AWAY
     if isinstance(error, OSError):
         # `tempfile` tries to write in each folder that it knows, and hides why it could not.
         full = error.errno in _NO_ROOM or "No usable temporary directory" in str(error)

@@ -5,6 +5,7 @@ export class ApiError extends Error {
   constructor(status, body) {
     super(describe(status, body));
     this.status = status;
+    this.explained = Boolean(body); // else it may come from a proxy, and say nothing of the request
     this.fields = status === 400 ? Object.keys(body ?? {}) : [];
   }
 }
@@ -26,8 +27,11 @@ function sentences(value, field = "") {
   );
 }
 
+/** Every sign-in gets a new one. */
+export const csrfToken = () => document.cookie.match(/goldsmith_csrf=(\w+)/)?.[1] ?? "";
+
 export async function call(method, url, body, timeout) {
-  const headers = { "X-CSRFToken": document.cookie.match(/goldsmith_csrf=(\w+)/)?.[1] ?? "" };
+  const headers = { "X-CSRFToken": csrfToken() };
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
@@ -41,5 +45,7 @@ export async function call(method, url, body, timeout) {
     throw new ApiError(0);
   }
   if (!reply.ok) throw new ApiError(reply.status, content);
+  // The sign-in page of a hotel's network or of a proxy is a success to `fetch`.
+  if (reply.status !== 204 && reply.headers.get("Content-Type")?.includes("html")) throw new ApiError(0);
   return content;
 }

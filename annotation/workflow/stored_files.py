@@ -31,7 +31,8 @@ def provisional() -> Iterator[Save]:
         # When a connection drops, nobody knows whether its last commit went through.
         if outages.behind(error) is not outages.DATABASE_AWAY:
             for name in names:
-                default_storage.delete(name)
+                with suppress(OSError):  # the first error is the one to tell
+                    default_storage.delete(name)
         raise
 
 

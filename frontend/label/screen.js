@@ -3,21 +3,21 @@ import { byId, isTyping, pageData } from "../dom.js";
 import { loadKinds, Sheet } from "../sheet.js";
 import { Feed } from "./feed.js";
 import { Outbox } from "./outbox.js";
-import { restoreGuide, showHelp, showHistory, showSaving, toggleGuide } from "./panels.js";
+import { restoreGuide, showHelp, showHistory, showSaving, showWaiting, toggleGuide } from "./panels.js";
 
 const POLL = 10_000;
 const config = pageData("config");
 const { questions, routes } = config;
 await loadKinds(questions.map((question) => question.kind));
 
-const outbox = new Outbox(config.owner, { onChange: () => showSaving(outbox, reopen), onSent: refill });
+const outbox = new Outbox(config.owner, { onChange: () => showSaving(outbox, reopen), onSent: refill, onOtherTab: follow });
 const unsent = outbox.pending().filter((message) => !message.isFlag).map((message) => message.assignment);
 const feed = new Feed(routes, unsent);
 let current = null; // {assignment, sheet, since, revisiting}
 let answered = config.answered;
 let refilling = false;
 let outdated = false; // the guidelines or the questions have changed since this page was made
-let offline = false;
+let offline = null; // why the last refill failed
 let hold = null; // why this person gets no items: {reason, title, message}
 let timer;
 
@@ -29,16 +29,29 @@ async function refill() {
     const reply = await feed.refill();
     outdated = reply.guideline_version !== config.guideline_version || reply.setup !== config.setup;
     hold = reply.hold;
-    offline = false;
+    offline = null;
   } catch (error) {
-    offline = true;
-    if ([401, 404].includes(error.status) && !outbox.pending().length) return location.reload();
+    offline = error;
+    if ([401, 404].includes(error.status) && error.explained && !outbox.pending().length) return location.reload();
   } finally {
     refilling = false;
   }
   const lost = current && !current.revisiting && !feed.ahead.some(({ id }) => id === current.assignment.id);
   if (!current || ((lost || (outdated && !current.revisiting)) && !offline && (hold || (!current.sheet.touched && !current.flagged)))) advance();
   if (!feed.ahead.length) timer = setTimeout(() => outbox.flush(), feed.drained ? POLL : offline ? 2000 : 0);
+}
+
+/** Two tabs hold the same items, so what one has finished the other must not offer again. */
+function follow({ assignment, isFlag }) {
+  if (isFlag) return;
+  const known = feed.behind.find(({ id }) => id === assignment.id);
+  answered += Boolean(assignment.answers) && assignment.revision === 1 && !known?.answers;
+  byId("answered").textContent = answered.toLocaleString("en");
+  feed.finish(assignment);
+  if (current?.assignment.id !== assignment.id) return;
+  if (current.sheet.touched) current.assignment = assignment; // so that this answer is a change
+  else if (current.revisiting) reopen(assignment);
+  else advance();
 }
 
 function advance() {
@@ -63,6 +76,7 @@ function stage(state, sheet) {
   for (const name of ["skip", "flag", "next"]) byId(`${name}-button`).hidden = !sheet;
   byId("stage").replaceChildren(...(sheet ? [sheet.element] : []));
   byId("flagged").hidden = true;
+  if (state === "offline") showWaiting(outbox.failure ?? offline);
   byId("revisiting").hidden = !current?.revisiting;
   byId("answered").textContent = answered.toLocaleString("en");
 }

@@ -107,7 +107,7 @@ def run(attempt: jobs.Run) -> jobs.Result:
                 with suppress(Error):  # deleting needs room too; a later sweep will do it
                     removal.sweep(attempt)
                 raise jobs.Failure(f"Nothing was imported. {outage.message}", {}) from None
-            if not outage:  # else the job starts again, with a sweep
+            if outage is not outages.DATABASE_AWAY:  # else the job starts again, with a sweep
                 removal.sweep(attempt)
             raise
     importer(source.kind).afterwards(attempt, source)

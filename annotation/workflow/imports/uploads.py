@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 
 from annotation.access import Can, require, require_open
 from annotation.errors import Invalid, NotFound
@@ -15,6 +16,7 @@ from annotation.formats import limits
 from annotation.formats.reading import open_table
 from annotation.formats.table import FormatError, Table
 from annotation.models import Annotator, Project, Upload
+from annotation.workflow import stored_files
 from annotation.workflow.transactions import record
 
 
@@ -28,14 +30,17 @@ def store(actor: Annotator, file: "File[Any]") -> Upload:
     checksum = hashlib.sha256()
     for chunk in file.chunks():
         checksum.update(chunk)
-    upload = Upload.objects.create(
-        project=actor.project,
-        name=file.name or "file",
-        size=file.size,
-        sha256=checksum.hexdigest(),
-        file=default_storage.save(f"uploads/{secrets.token_hex(16)}", file),
-    )
-    record(actor, f"uploaded {upload.name}")
+    with stored_files.provisional() as save:
+        stored = save(f"uploads/{secrets.token_hex(16)}", file)
+        with transaction.atomic():
+            upload = Upload.objects.create(
+                project=actor.project,
+                name=file.name or "file",
+                size=file.size,
+                sha256=checksum.hexdigest(),
+                file=stored,
+            )
+            record(actor, f"uploaded {upload.name}")
     return upload
 
 
