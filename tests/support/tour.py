@@ -1,0 +1,276 @@
+"""Uses every route that changes or downloads something, with markup in every free text.
+
+The audit log's test fails if a lead's route is missing here, so add yours.
+"""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+
+from django.urls import resolve
+
+from annotation.models import Event, Item
+from tests.support.people import Person
+from tests.support.team import Team, as_file
+
+# A formula, a way out of any attribute or element, a template and a Markdown link. Whatever part
+# of it is taken for markup makes an element, attribute or address with "pwn" in it.
+HOSTILE = "=1 \"pwn='pwn=></script></textarea></title><pwn>{{7|add:7}}[a](javascript:pwn)"
+SHORT = "=\"pwn='pwn=><pwn>"  # for names, and for files, whose names hold no slash
+CALM, CROSS, ODD = f"{SHORT} calm", f"{SHORT} cross", f"{SHORT} odd"
+FIELD = f"{SHORT} field"
+LABELS = [{"name": name, "definition": HOSTILE, "example": HOSTILE} for name in (CALM, CROSS, ODD)]
+MODEL, BENCH = "model/tone/", "model/tone/workbench/"
+
+
+@dataclass
+class Step:
+    verb: str
+    route: str  # as in `routes.served`
+    url: str
+    body: dict
+    who: str
+    events: list  # those that the request itself left, before any job ran
+    response: object
+
+
+class Tour:
+    """`steps` are the requests that succeeded, and `values` fill the paths of all routes."""
+
+    def __init__(self, broker):
+        self.broker, self.steps, self.values = broker, [], {"slug": "reviews", "question": "tone"}
+        tone = {"name": "tone", "prompt": HOSTILE, "labels": LABELS}
+        self.team = Team([tone], description=HOSTILE)
+        self.lead, self.ann, self.bob = self.team.lead, self.team.ann, self.team.bob
+        for part in (
+            *(self.define, self.bring_items, self.write_guidelines, self.label, self.review),
+            *(self.steer, self.bring_labels, self.train, self.use_workbench, self.release),
+        ):
+            part()
+
+    def __call__(self, verb, path, who=None, /, **body):
+        who, before = who or self.lead, Event.objects.latest("pk").pk
+        with self.broker.held():
+            response = who.send(verb, path, body or None, "multipart" if "file" in body else "json")
+        response.body = response.getvalue()
+        assert response.status_code < 300, (verb, path, response.body)
+        route = resolve(who.url(path)).route.replace("<path:item>", "<uid>")
+        events = list(Event.objects.filter(pk__gt=before))
+        route = re.sub(r"<\w+:", "<", route)
+        self.steps.append(
+            Step(verb.upper(), route, who.url(path), body, who.name, events, response)
+        )
+        self.broker.deliver()
+        return response.json() if response.get("Content-Type") == "application/json" else None
+
+    def store(self, rows, name="jsonl"):
+        return self("post", "uploads/", file=as_file(rows, f"{SHORT}.{name}"))["id"]
+
+    def define(self):
+        self("patch", "", name=HOSTILE)
+        self("post", "archive/")
+        self("delete", "archive/")
+        Person("cy")
+        self("post", "members/", username="cy")
+        self("patch", "members/cy/", role="reviewer")
+        self("delete", "members/cy/")
+        self("delete", f"invites/{self('post', 'invites/')['id']}/")
+        invite = self("post", "invites/")
+        study = self("put", "study/", consent=HOSTILE, cap=2)
+        self("patch", "study/", completion_code=HOSTILE)
+        self("post", "/tokens/", name=HOSTILE)
+        self("post", "questions/", name="spare", labels=["a", "b"])
+        self("delete", "questions/spare/")
+        self("post", "questions/", name="note", kind="text", required=False)
+        self("patch", "questions/note/", prompt=HOSTILE)
+        self("post", "questions/", name="word", kind="sense", required=False)
+        senses = [{"lemma": SHORT, "sense": SHORT, "gloss": HOSTILE, "example": HOSTILE}]
+        self("post", "questions/word/senses/", file=as_file(senses, f"{SHORT}.jsonl"))
+        odd = self.team.label_ids()[ODD]
+        self("patch", f"labels/{odd}/", definition=f"{HOSTILE}!")
+        self("post", f"labels/{odd}/merge/", into=CALM)
+        self("delete", f"labels/{odd}/merge/")
+        self.values |= {"secret": invite["link"].split("/")[-2], "invite": invite["id"]}
+        self.values |= {"token": study["link"].split("/")[-2], "label": odd}
+        self.values |= {"name": "bob", "username": "bob"}
+
+    def bring_items(self):
+        more = {"split": "train", FIELD: HOSTILE, "context": {SHORT: HOSTILE}}
+        rows = [{"id": uid(n), "text": f"{HOSTILE} {n} jo{n}@example.org"} | more for n in range(8)]
+        upload = self.store(rows)
+        job = self("post", f"uploads/{upload}/items/")
+        self("post", "imports/", lines="To be undone.")
+        self("delete", f"imports/{self.last_import()}/")
+        with self.broker.held():
+            waiting = self.lead.post("imports/", lines="Never imported.")
+        self("post", f"/jobs/{waiting['id']}/cancel/")
+        faulty = table(["id", "text", FIELD], [SHORT, "", HOSTILE], ["fine", HOSTILE, ""])
+        self("post", "imports/", file=as_file(faulty, f"{SHORT}.csv"))
+        self("post", f"imports/{self.last_import()}/retry/", skip_bad_rows=True)
+        self("get", f"imports/{self.last_import()}/rejected/")
+        self("patch", "items/fine/", excluded=True, reason=HOSTILE)
+        self.values |= {"upload": upload, "job": job["id"], "source": self.last_import()}
+
+    def last_import(self):
+        return self.lead.rows("imports/")[0]["id"]
+
+    def write_guidelines(self):
+        self("put", "guidelines/draft/", text=HOSTILE)
+        self("post", "guidelines/", text=f"# {HOSTILE}", note=HOSTILE)
+        self("post", "guidelines/examples/", item=uid(7), answers={"tone": CALM}, why=HOSTILE)
+        self("post", "guidelines/", text=self.lead.get("guidelines/draft/")["text"], note=HOSTILE)
+        for person in (self.ann, self.bob):
+            person.post("guidelines/2/read/")
+        self.values |= {"version": 2, "since": 1}
+
+    def label(self):
+        self("post", "rounds/", kind="pilot", size=7, overlap=2)
+        held = self.ann.label({"tone": CALM, "note": HOSTILE})
+        self.bob.label(lambda item: {"tone": CROSS if item in (uid(0), uid(1)) else CALM})
+        for item in (uid(0), uid(1)):
+            self.ann.post(f"/assignments/{held[item]['id']}/flags/", comment=HOSTILE)
+        self("post", "rounds/1/decision/", decision="go", reason=HOSTILE)
+        self("post", "rounds/", kind="main", overlap=2, skip_pilot_reason=HOSTILE)
+        self("patch", "rounds/2/", overlap=3)
+        self.values |= {"number": 1, "assignment": held[uid(0)]["id"], "uid": uid(0)}
+        self.values |= {"item": Item.objects.get(uid=uid(0)).pk}
+
+    def review(self):
+        reviewer, flag = self.team.reviewer, self.lead.rows("flags/")[0]["id"]
+        ruling = {"item": uid(1), "answers": {"tone": CROSS}, "note": HOSTILE}
+        self("post", f"flags/{flag}/reply/", reviewer, reply=HOSTILE)
+        self("post", "adjudications/", reviewer, **ruling)
+        self("post", "disputes/undo/", reviewer, item=uid(1))
+        self("post", "ambiguous/", reviewer, item=uid(1), note=HOSTILE)
+        self("delete", f"ambiguous/{uid(1)}/", reviewer)
+        self("post", "adjudications/", reviewer, **ruling)
+        self("delete", f"adjudications/{uid(1)}/", reviewer)
+        self("post", "adjudications/", reviewer, **ruling)
+        self("patch", "rounds/2/", overlap=5)
+        self.lead.label({"tone": CALM})
+        reviewer.label({"tone": CALM})
+        self("post", "rounds/2/stuck/settle/")
+        audit = self("post", "audits/", question="tone", size=3)["id"]
+        first, second, *_ = (row["item"]["id"] for row in self.lead.rows(f"audits/{audit}/cases/"))
+        for item in (first, second):
+            self("post", f"audits/{audit}/cases/", reviewer, item=item, answer=CALM, note=HOSTILE)
+        self("delete", f"audits/{audit}/cases/{second}/", reviewer)
+        for extension in ("html", "csv", "txt", "tex"):
+            self("get", f"agreement/report.{extension}", reviewer, question="tone")
+        self.values |= {"flag": flag, "audit": audit}
+
+    def steer(self):
+        person, right = self.bob.actor.pk, {"answers": {"tone": CALM}}
+        self("put", f"references/{uid(2)}/", purpose="quiz", explanation=HOSTILE, **right)
+        self("post", "references/", purpose="check", count=1)
+        self("put", f"references/{uid(3)}/", purpose="check", **right)
+        self("delete", f"references/{uid(3)}/")
+        self("patch", "quality/", quiz_on=True, quiz_size=1, quiz_attempts=1)
+        newcomer = self.team.join("dee")
+        newcomer.post("my/quiz/")
+        newcomer.put("my/quiz/", item=uid(2), answers={"tone": ODD})
+        newcomer.post("my/quiz/hand-in/")
+        self("post", f"annotators/{newcomer.actor.pk}/attempts/")
+        self("patch", "quality/", quiz_on=False)
+        self("patch", f"annotators/{person}/", paused=True)
+        self.values["person"] = person
+
+    def bring_labels(self):
+        judged = [(uid(0), SHORT, CALM), (uid(0), f"{SHORT}2", CROSS)]
+        upload = self.store(table(["item", "annotator", "tone"], *judged), "csv")
+        self("patch", "rounds/2/", state="closed")
+        self("post", f"uploads/{upload}/judgments/")
+        self("post", "rounds/", kind="main", overlap=2)
+        gold = [
+            {"id": f"{SHORT}{split}{n}", "text": f"{HOSTILE} {'ab'[n % 2] * 5} {split}{n}"}
+            | {"split": split, "tone": (CALM, CROSS)[(n + (n == 0)) % 2]}
+            for split, count in (("train", 24), ("validation", 30), ("test", 6))
+            for n in range(count)
+        ]
+        self.values["gold_upload"] = upload = self.store(gold)
+        self("post", f"uploads/{upload}/gold/")
+        origin = self.lead.rows("gold-sources/")[0]["id"]
+        self("put", f"gold-sources/{origin}/", ask_people=True)
+        rule = {"field": FIELD, "cases": [{"answer": CALM, "values": [HOSTILE]}]}
+        self("put", "questions/tone/rule/", **rule)
+        self("delete", "questions/tone/rule/")
+        self("put", "questions/tone/rule/", **rule)
+        check = self("post", "spot-checks/", source=origin, size=1)["id"]
+        upload = self.store([{"id": row["id"], "tone": CALM} for row in gold])
+        job = self.team.job(self("post", f"uploads/{upload}/predictions/", name=SHORT))
+        for on in (True, False):
+            self("put", f"predictions/{job['result']['set']}/suggestions/", on=on)
+        self.values |= {"origin": origin, "check": check, "prediction_set": job["result"]["set"]}
+
+    def train(self):
+        self("put", MODEL, on=True, encoder="none")
+        self("post", f"{MODEL}runs/")
+        self("post", f"{MODEL}embeddings/")
+        self("post", f"{MODEL}learning-curve/")
+        self("put", f"{MODEL}threshold/", threshold=0.6, label=CALM)
+        sets = f"{MODEL}outside-sets/"
+        for name in ("Spare", SHORT):
+            outside = self("post", sets, upload=self.values["gold_upload"], name=name)["id"]
+        self("post", f"{sets}{outside}/score/")
+        self("delete", f"{sets}{outside - 1}/")
+        self("post", f"{MODEL}suspects/send-back/", top=1)
+        self("post", f"{MODEL}suspects/take-back/")
+        self("post", f"{MODEL}labels/", precision=0.8)
+        self("get", f"{MODEL}labels.csv")
+        self("delete", f"{MODEL}labels/")
+        number = self.lead.rows(f"{MODEL}runs/")[0]["number"]
+        self("get", f"{MODEL}runs/{number}/download/")
+        self("get", f"{MODEL}runs/{number}/gold.csv")
+        self.values["outside"] = outside
+
+    def use_workbench(self):
+        asked = {"family": "linear", "name": HOSTILE, "options": {"epochs": 2, "stemming": "none"}}
+        spare, run = (self("post", f"{BENCH}runs/", **asked) for _ in range(2))
+        self("delete", f"{BENCH}runs/{spare['number']}/")
+        own = f"{BENCH}runs/{run['number']}/"
+        self("post", f"{BENCH}test-scores/", model=run["model"])
+        self("put", f"{own}baseline/")
+        self("delete", f"{own}baseline/")
+        self("put", f"{own}baseline/")
+        self("get", f"{own}download/")
+        self("get", f"{own}card/")
+        self("put", f"{BENCH}suggester/", run=run["number"])
+        self("put", MODEL, on=False)
+        self.values["run"] = run["number"]
+
+    def release(self):
+        prose = dict.fromkeys(
+            ("source", "purpose", "limits", "license_name", "license_text"), HOSTILE
+        )
+        lists = {"authors": [HOSTILE], "keep_words": [SHORT], "metadata": [FIELD]}
+        self("patch", "release-details/", license="other", **prose, **lists)
+        self("post", "releases/", version="1", notes=HOSTILE)
+        self("post", "scans/")
+        self("post", "dismissals/", item=uid(4))
+        self("delete", f"dismissals/{self.lead.rows('dismissals/')[0]['id']}/")
+        self("post", "dismissals/", item=uid(4))
+        self("post", "redactions/", item=uid(5), words="<pwn>")
+        self("delete", f"redactions/{self.lead.rows('redactions/')[0]['id']}/")
+        self("post", "findings/redact/")
+        self("post", "findings/exclude/", sort="duplicates")
+        self("post", "releases/", version="2", notes=HOSTILE)
+        self("get", "releases/2/download/")
+        self("get", "releases/2/since/1/changes.jsonl")
+        self("get", "study/workers.csv")
+        for what in ("items", "annotations", "gold"):
+            for extension in ("csv", "xlsx"):
+                self("get", f"exports/{what}.{extension}")
+        self.values |= {"what": "gold", "extension": "csv"}
+        for name in ("dismissal", "redaction"):
+            self.values[name] = self.lead.rows(f"{name}s/")[0]["id"]
+
+
+def uid(number):
+    return f"{SHORT}{number}"
+
+
+def table(*rows):
+    out = io.StringIO()
+    csv.writer(out).writerows(rows)
+    return out.getvalue()
