@@ -3,9 +3,11 @@
 from enum import Enum
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from annotation.errors import Conflict, Forbidden, NotFound
 from annotation.models import Annotator, Project, Role
+from annotation.models.prepared import prepared
 
 
 class Can(Enum):
@@ -48,10 +50,13 @@ def require_admin(user: User) -> None:
 
 def enter(user: User, slug: str, action: Can) -> Annotator:
     """The user's own row in a project. To an outsider, even an admin, the project is missing."""
-    actor = (
-        Annotator.objects.select_related("project").filter(project__slug=slug, user=user).first()
-    )
-    if actor is None:
-        raise NotFound
-    require(actor, action)
-    return actor
+    for actor in _members(user.pk, slug):
+        require(actor, action)
+        return actor
+    raise NotFound
+
+
+@prepared
+def _members(user: int, slug: str) -> QuerySet[Annotator]:
+    rows = Annotator.objects.filter(project__slug=slug, user=user)
+    return rows.select_related("project").order_by()

@@ -10,6 +10,7 @@ from annotation.workflow.outside import predictions, rules
 from annotation.workflow.quality import aside
 from annotation.workflow.release import cleaning, releases, scans
 from annotation.workflow.review import gold, weighing
+from annotation.workflow.stored import refreshing
 
 
 @shared_task(name="tokenize_items")
@@ -95,6 +96,11 @@ def redact_findings(job: int) -> None:
 @shared_task(name="exclude_findings")
 def exclude_findings(job: int) -> None:
     jobs.run(job, cleaning.exclude_all)
+
+
+@shared_task(name=refreshing.TASK)
+def refresh_result(job: int) -> None:
+    refreshing.take_turn(job)
 
 
 @shared_task(name="tend_jobs", every_tick=True)

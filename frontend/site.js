@@ -41,6 +41,27 @@ async function watch(box) {
   else location.reload();
 }
 
+document.querySelectorAll("[data-refresh]").forEach(awaitFigures);
+
+/** A page that lacks figures fills in by itself. One that is being read is left as it is. */
+async function awaitFigures(box) {
+  for (let wait = 300; ; wait = Math.min(wait * 1.3, 2000)) {
+    await new Promise((resolve) => setTimeout(resolve, wait));
+    // A job that is gone has ended, and a later one has taken its place.
+    const job = await call("GET", `/api/v1/jobs/${box.dataset.refresh}/`)
+      .catch((error) => (error.status === 404 ? { state: "done" } : null));
+    if (!job) continue;
+    if (!["queued", "running"].includes(job.state)) {
+      if ("awaited" in box.dataset && !edited) return location.reload();
+      const again = el("button", { type: "button" }, "Reload");
+      again.addEventListener("click", () => location.reload());
+      const words = job.state === "done" ? "Newer figures are ready." : `No newer figures: ${job.error}`;
+      return box.replaceChildren(el("p", { class: "row apart" }, words, again));
+    }
+    box.querySelector("[data-no-worker]").hidden = !job.no_worker;
+  }
+}
+
 /** The file has no style sheet, so each shape takes its colours along. */
 function downloadPlot(plot) {
   const copy = plot.cloneNode(true);

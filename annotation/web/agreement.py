@@ -13,13 +13,13 @@ from annotation.access import Can
 from annotation.kinds import QuestionSpec, Stored, kind_of
 from annotation.models import Annotator, Project, Round
 from annotation.stats.findings import Finding
-from annotation.web.pages import PER_PAGE, Context, choice, project_page
+from annotation.web.pages import PER_PAGE, Context, choice, project_page, stored_results
 from annotation.web.report import Links, Subject, present
 from annotation.workflow import specs
 from annotation.workflow.review import agreement, confusions, subsets
 from annotation.workflow.review.subsets import Subset
-
-MOST_VALUES = 200
+from annotation.workflow.stored import sizes
+from annotation.workflow.stored.reading import Reader
 
 
 @project_page(Can.REVIEW, "agreement/report.html", "agreement")
@@ -28,16 +28,19 @@ def report(request: HttpRequest, actor: Annotator) -> Context:
     if not specs.with_gold(project) or not project.rounds.exists():
         return {}
     asked, offered = _read_filters(request, project)
-    found = agreement.measure(project, asked.question, asked.round, asked.only)
-    links = SiteLinks(actor, asked)
-    return {"asked": asked, "offered": offered, **present(subject_of(project, found), links)}
+    about, slow = (project, asked.question, asked.round, asked.only), _is_slow(project, asked)
+    found = stored_results(request).need(agreement.measure, *about, slow=slow)
+    subject = subject_of(project, found, stored_results(request))
+    return {"asked": asked, "offered": offered, **present(subject, SiteLinks(actor, asked))}
 
 
 @project_page(Can.REVIEW, "agreement/items.html", "agreement")
 def cell(request: HttpRequest, actor: Annotator) -> Context:
     asked = _read_filters(request, actor.project)[0]
     first, second = request.GET.get("first", ""), request.GET.get("second", "")
-    found = confusions.cell(actor.project, asked.question, asked.round, asked.only, (first, second))
+    about = (actor.project, asked.question, asked.round, asked.only, (first, second))
+    slow = _is_slow(actor.project, asked)
+    found = stored_results(request).need(confusions.cell, *about, slow=slow)
     page = Paginator(list(found.tokens), PER_PAGE).get_page(request.GET.get("page"))
     return {
         "asked": asked,
@@ -53,7 +56,16 @@ def cell(request: HttpRequest, actor: Annotator) -> Context:
     }
 
 
-def subject_of(project: Project, found: agreement.Agreement) -> Subject:
+def _is_slow(project: Project, asked: "Asked") -> bool:
+    """A filter on metadata reads all answered items, whatever the round."""
+    return sizes.many_answers(project, None if asked.only.metadata else asked.round)
+
+
+def subject_of(
+    project: Project, found: agreement.Agreement, results: Reader | None = None
+) -> Subject:
+    slow = sizes.many_pilot_answers(project)
+    pilots = (results or Reader()).get(agreement.across_pilots, project, found.question, slow=slow)
     return Subject(
         title=project.name,
         report=found.report,
@@ -61,7 +73,7 @@ def subject_of(project: Project, found: agreement.Agreement) -> Subject:
         scope=_scope(found.round, found.only),
         left_out=found.left_out_in_words,
         uncounted=sum(found.left_out.values()),
-        pilots=agreement.across_pilots(project, found.question),
+        pilots=pilots or [],
     )
 
 
@@ -146,10 +158,12 @@ def _read_filters(request: HttpRequest, project: Project) -> tuple[Asked, Contex
     rounds = {str(round.number): round for round in project.rounds.all()}
     versions = [str(number) for number in range(1, project.guideline_version + 1)]
     people = list(subsets.people(project).values_list("name", flat=True))
-    fields = subsets.fields(project)
+    results, slow = stored_results(request), sizes.is_large(project)
+    read = results.need if request.GET.get("field") else results.get
+    fields = read(subsets.fields, project, slow=slow) or []
     field = choice(request, "field", fields)
-    values = subsets.values(project, field) if field else None
-    value, version = choice(request, "value", values or ()), choice(request, "version", versions)
+    values = _values(request, project, field) if field else []
+    value, version = choice(request, "value", values), choice(request, "version", versions)
     ticked = set(request.GET.getlist("annotator"))
     only = Subset(
         version=int(version) if version else None,
@@ -160,18 +174,29 @@ def _read_filters(request: HttpRequest, project: Project) -> tuple[Asked, Contex
     )
     name = choice(request, "question", [question.name for question in questions])
     question = agreement.access_question(project, name)
-    commonest = {each for each, _ in values.most_common(MOST_VALUES)} if values else set()
+    sides = results.get(subsets.has_model_answers, project, slow=slow)
     return Asked(question, rounds.get(request.GET.get("round", "")), only), {
         "questions": questions,
         "rounds": list(rounds.values()),
         "versions": list(map(int, versions)),
         "people": people,
-        "sides": only.assistance or only.picked or subsets.has_model_answers(project),
+        "sides": only.assistance or only.picked or sides,
         "fields": fields,
         "field": field,
-        "values": sorted((commonest | {value}) - {""}),
+        "values": sorted(set(values) - {""}),
         "value": value,
     }
+
+
+def _values(request: HttpRequest, project: Project, field: str) -> list[str]:
+    """The commonest, and a rarer one if it is asked for."""
+    results, slow = stored_results(request), sizes.many_answers(project)
+    values = results.need(subsets.common_values, project, field, slow=slow)
+    asked = request.GET.get("value", "")
+    may_be_rare = asked and asked not in values and len(values) == subsets.MOST_VALUES
+    if may_be_rare and results.need(subsets.has_value, project, field, asked, slow=slow):
+        return [*values, asked]
+    return values
 
 
 def _scope(round: Round | None, only: Subset) -> list[str]:

@@ -7,41 +7,48 @@ from django.urls import reverse
 from annotation.access import Can
 from annotation.models import Annotator, Round
 from annotation.web import sheets
-from annotation.web.pages import Context, choice, paged, project_page
+from annotation.web.pages import Context, choice, paged, project_page, stored_results
 from annotation.workflow import guidelines, specs
-from annotation.workflow.annotate import flags, progress, rounds, tiebreaks
+from annotation.workflow.annotate import flags, progress, rounds
 from annotation.workflow.define import team
 from annotation.workflow.quality import holds
+from annotation.workflow.stored import sizes
+from annotation.workflow.stored.reading import Reader
 
-STUCK_SHOWN = 10
 PEOPLE_SHOWN = 10  # of an imported round, which may have thousands
 
 
 @project_page(Can.REVIEW, "annotate/rounds.html", "annotate")
 def round_list(request: HttpRequest, actor: Annotator) -> Context:
     project = actor.project
+    mains = project.rounds.filter(kind=Round.Kind.MAIN).reverse()
     return {
-        "rounds": [_round(each) for each in project.rounds.filter(kind=Round.Kind.MAIN).reverse()],
+        "rounds": [_round(each, stored_results(request)) for each in mains],
         "running": rounds.running(project),
         "needs_reason": not rounds.may_skip_reason(project),
         "people": team.members(project),
     }
 
 
-def _round(round: Round) -> Context:
-    done, stuck = progress.of_round(round), progress.stuck(round)
+def _round(round: Round, results: Reader) -> Context:
+    found = results.get(progress.report, round, slow=sizes.is_large_round(round))
+    if found is None:  # a lead can pause the round without waiting for its figures
+        return {"round": round}
     if round.is_imported:
-        people = sorted(progress.by_person(round), key=lambda person: -person.answered)
-        return {"round": round, "progress": done, "people": people, "shown": people[:PEOPLE_SHOWN]}
+        people = sorted(found.people, key=lambda person: -person.answered)
+        shown = people[:PEOPLE_SHOWN]
+        return {"round": round, "progress": found.progress, "people": people, "shown": shown}
     return {
         "round": round,
-        "progress": done,
-        "savings": tiebreaks.savings(round),
-        "forecast": progress.forecast(round, done),
-        "contributions": progress.by_person(round),
+        "progress": found.progress,
+        "savings": found.savings,
+        "forecast": found.forecast,
+        "contributions": found.people,
         "labelers": progress.labelers(round).count(),
-        "stuck": stuck[:STUCK_SHOWN],
-        "stuck_count": stuck.count(),
+        "stuck": round.entries.filter(pk__in=found.first_stuck)
+        .select_related("item")
+        .order_by("pk"),
+        "stuck_count": found.stuck,
     }
 
 

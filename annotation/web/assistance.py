@@ -16,10 +16,11 @@ from annotation.stats.estimate import Estimate
 from annotation.stats.wording import percent, with_range
 from annotation.web import plots
 from annotation.web.agreement import Asked
-from annotation.web.pages import Context, choice, project_page
+from annotation.web.pages import Context, choice, project_page, stored_results
 from annotation.web.report import Forest, Line
 from annotation.workflow import specs
 from annotation.workflow.review import agreement, assisted
+from annotation.workflow.stored import sizes
 
 Format = Callable[[float], str]
 
@@ -52,8 +53,9 @@ def effect(request: HttpRequest, actor: Annotator) -> Context:
     project = actor.project
     if not (names := [question.name for question in specs.with_gold(project)]):
         return {}
-    question = assisted.access_question(project, choice(request, "question", names))
-    found = assisted.measure(project, question)
+    name, slow = choice(request, "question", names), sizes.many_answers(project)
+    found = stored_results(request).need(assisted.on_question, project, name, slow=slow)
+    question = found.question
     return {
         "questions": names,
         "found": found,

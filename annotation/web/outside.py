@@ -10,7 +10,7 @@ from annotation.errors import Invalid
 from annotation.kinds import Passage, QuestionSpec, cells, kind_of
 from annotation.models import Annotator, Split
 from annotation.web import scorecards
-from annotation.web.pages import Context, choice, project_page
+from annotation.web.pages import Context, choice, project_page, stored_results
 from annotation.workflow import specs
 from annotation.workflow.outside import (
     comparison,
@@ -21,6 +21,7 @@ from annotation.workflow.outside import (
     verdicts,
 )
 from annotation.workflow.review import outside
+from annotation.workflow.stored import sizes
 
 DIFFERENCES_PER_PAGE = 20
 
@@ -108,7 +109,9 @@ def scores_page(request: HttpRequest, actor: Annotator, prediction_set: int) -> 
         coverage = summary.covering()
     split = choice(request, "split", Split.values)
     origin = choice(request, "origin", comparison.ORIGINS)
-    found = comparison.compare(summary.set, coverage.question, split, origin)
+    about = (summary.set, coverage.question, split, origin)
+    slow = coverage.items > sizes.MOST_READ or sizes.much_gold(actor.project, coverage.question)
+    found = stored_results(request).need(comparison.digest, *about, slow=slow)
     return {
         "summary": summary,
         "coverage": coverage,

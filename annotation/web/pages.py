@@ -1,7 +1,7 @@
 """What all pages of a project share."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
@@ -19,6 +19,7 @@ from annotation.models import Annotator
 from annotation.workflow import monitor
 from annotation.workflow.annotate import flags, queue
 from annotation.workflow.review import adjudication
+from annotation.workflow.stored.reading import NotReady, Reader
 
 Context = dict[str, Any]
 View = Callable[..., HttpResponse]
@@ -27,6 +28,11 @@ PER_PAGE = 50
 
 def signed_in(request: HttpRequest) -> User:
     return cast(User, request.user)
+
+
+def stored_results(request: HttpRequest) -> Reader:
+    """For a project page's slow figures. The frame tells of any that are old or still to come."""
+    return cast(Reader, vars(request)["stored_results"])
 
 
 def project_page(
@@ -41,8 +47,12 @@ def project_page(
         @wraps(view)
         def page(request: HttpRequest, slug: str, **path: Any) -> HttpResponse:
             actor = access.enter(signed_in(request), slug, permission)
-            frame = _frame(actor) | {"section": section}
-            result = view(request, actor, **path)
+            results = vars(request)["stored_results"] = Reader(actor)
+            frame = _frame(actor) | {"section": section, "results": results}
+            try:
+                result = view(request, actor, **path)
+            except NotReady:
+                return render(request, "project/working.html", frame)
             if isinstance(result, HttpResponse):
                 return result
             return render(request, template, frame | result)
@@ -62,7 +72,7 @@ def _frame(actor: Annotator) -> Context:
         "can": {action.name.lower(): access.may(actor, action) for action in Can},
         "has_work": queue.rounds_for(actor).exists,
         "open_flags": flags.inbox(project, "open").count,
-        "open_disputes": adjudication.disputed(project).count,
+        "open_disputes": partial(adjudication.count_disputed, project),
         # Read before the view: a job that ends meanwhile must still make the page reload.
         "active_jobs": list(monitor.active(project)) if access.may(actor, Can.MANAGE) else [],
         "failed_job": lambda: monitor.last_failure(project),

@@ -1,15 +1,17 @@
 """Step 3."""
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 
 from annotation.access import Can
 from annotation.errors import NotFound
 from annotation.models import Annotator, Role
 from annotation.web import plots
-from annotation.web.pages import Context, project_page
+from annotation.web.pages import Context, project_page, stored_results
 from annotation.workflow.annotate import progress, rounds
 from annotation.workflow.define import team
 from annotation.workflow.review import pilots
+from annotation.workflow.stored import sizes
 
 
 @project_page(Can.REVIEW, "pilot/pilots.html", "pilot")
@@ -29,10 +31,14 @@ def report(request: HttpRequest, actor: Annotator, number: int = 0) -> Context:
         return context
     if not pilot.is_pilot:
         raise NotFound(f"Round {number} is not a pilot.")
-    results = pilots.results(pilot)
+    stored, slow = stored_results(request), sizes.many_pilot_answers(project)
+    results = stored.get(pilots.results, pilot, slow=slow) or []
+    contested, first = stored.get(pilots.most_contested, pilot, slow=slow) or (0, [])
+    prefetch_related_objects([flag for each in first for flag in each.comments], "annotator")
     return context | {
         "progress": progress.of_round(pilot),
         "contributions": progress.by_person(pilot),
         "results": [(each, plots.intervals(each.history, project.target)) for each in results],
-        "contested": pilots.contested(pilot),
+        "contested": first,
+        "contested_count": contested,
     }

@@ -7,7 +7,7 @@ from annotation.access import Can, may
 from annotation.formats.tokenizers import TOKENIZERS
 from annotation.models import Annotator, Project
 from annotation.starters import templates
-from annotation.web.pages import Context, paged, project_page, signed_in
+from annotation.web.pages import Context, paged, project_page, signed_in, stored_results
 from annotation.workflow import guidelines, overview
 from annotation.workflow.annotate import flags
 from annotation.workflow.define import projects, setups
@@ -52,7 +52,7 @@ def home(request: HttpRequest, actor: Annotator) -> Context:
     }
     if not may(actor, Can.REVIEW):
         return context
-    found = overview.of(actor.project)
+    found = overview.of(actor.project, stored_results(request))
     pages = STEP_PAGES | {"define": "questions"} if may(actor, Can.MANAGE) else STEP_PAGES
     steps = [(step, pages[step.name]) for step in found.steps]
     return context | {"steps": steps, "advice": found.advice}

@@ -7,10 +7,11 @@ from annotation.access import Can
 from annotation.kinds import QuestionSpec
 from annotation.models import Annotator, Project, Reference
 from annotation.web import plots, quality_wording, sheets
-from annotation.web.pages import Context, choice, paged, project_page
+from annotation.web.pages import Context, choice, paged, project_page, stored_results
 from annotation.workflow import guidelines, specs
 from annotation.workflow.quality import checks, controls, profiles, quiz, references, settled
 from annotation.workflow.release.exports import shown_fields
+from annotation.workflow.stored import sizes
 
 PEOPLE_PLOTTED = 12
 MISSES_SHOWN = 20
@@ -24,7 +25,8 @@ def _question(request: HttpRequest, project: Project) -> QuestionSpec | None:
 @project_page(Can.REVIEW, "quality/team.html", "quality")
 def team(request: HttpRequest, actor: Annotator) -> Context:
     question = _question(request, actor.project)
-    rows = profiles.team(actor.project, question)
+    slow = sizes.many_answers(actor.project)
+    rows = stored_results(request).need(profiles.team, actor.project, question, slow=slow)
     checked = any(row.accuracy.n for row in rows)
     figures = [(row.person.name, row.accuracy if checked else row.kappa) for row in rows]
     known = sorted((f for f in figures if f[1].value is not None), key=lambda f: f[1].value or 0)
@@ -45,15 +47,21 @@ def team(request: HttpRequest, actor: Annotator) -> Context:
 def person(request: HttpRequest, actor: Annotator, person: int) -> Context:
     member = controls.access_person(actor.project, person)
     question = _question(request, actor.project)
-    found = profiles.profile(member, question)
-    summary, drift = found.summary, found.drift
-    return {
+    slow = sizes.many_answers(actor.project)
+    found = stored_results(request).get(profiles.profile, member, question, slow=slow)
+    context = {
         "person": member,
-        "found": found,
-        "summary": summary,
         "question": question,
         "questions": specs.with_gold(actor.project),
         "attempts": quiz.attempts(member),
+        "quiz_state": quiz.state_of(member, member.quiz_attempts.last()),
+    }
+    if found is None:  # a lead can pause someone without waiting for their figures
+        return context
+    summary, drift = found.summary, found.drift
+    return context | {
+        "found": found,
+        "summary": summary,
         "missed": found.missed[:MISSES_SHOWN],
         "says": quality_wording.person(found),
         "accuracy_plot": plots.intervals(

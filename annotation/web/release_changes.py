@@ -12,8 +12,9 @@ from annotation.models import Annotator
 from annotation.stats.estimate import Estimate
 from annotation.stats.wording import count, with_range
 from annotation.web.figures import UNDEFINED
-from annotation.web.pages import Context, project_page
+from annotation.web.pages import Context, project_page, stored_results
 from annotation.workflow.release import comparison, releases
+from annotation.workflow.stored import sizes
 
 TITLES = {"gold": "Gold changed", "added": "Added", "removed": "Removed", "text": "Text redacted"}
 PHRASES = {
@@ -28,7 +29,8 @@ FIGURES = {"guideline_version": "Version of the guidelines", "license": "Licence
 @project_page(Can.EXPORT, "release/changes.html", "release")
 def page(request: HttpRequest, actor: Annotator, version: str, since: str) -> Context:
     old, new = (releases.access_release(actor.project, each) for each in (since, version))
-    found = comparison.compare(old, new)
+    slow = sizes.many_released(old, new)
+    found = stored_results(request).need(comparison.compare, old, new, slow=slow, lasting=True)
     done = [PHRASES[what].format(count(n, "item")) for what, n in found.counts.items() if n]
     others = releases.published(actor.project).exclude(version__in=(since, version))
     return {

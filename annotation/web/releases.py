@@ -12,7 +12,7 @@ from annotation.formats import markdown
 from annotation.formats.release.details import LICENSES
 from annotation.formats.writing import WRITERS
 from annotation.models import Annotator, Project
-from annotation.web.pages import Context, paged, project_page
+from annotation.web.pages import Context, paged, project_page, stored_results
 from annotation.workflow.release import (
     checklist,
     cleaning,
@@ -30,7 +30,7 @@ KEPT_SHOWN = 200
 def index(request: HttpRequest, actor: Annotator) -> Context:
     project = actor.project
     published, has_gold = list(releases.published(project)), releases.has_gold(project)
-    checks = checklist.of(project) if has_gold else []
+    checks = checklist.of(project, stored_results(request)) if has_gold else []
     return {
         "releases": list(zip_longest(published, published[1:])),
         "next_version": releases.next_version(project),

@@ -8,6 +8,7 @@ from annotation import access, jobs
 from annotation.errors import Conflict, NotFound
 from annotation.models import Job, Project
 from annotation.workflow.imports import removal
+from annotation.workflow.stored import stamps
 from annotation.workflow.transactions import acting, record
 
 # The others bring the project in line with a change that is already made, so they must finish.
@@ -15,7 +16,8 @@ CANCELLABLE = ("import_file", "build_release", "train_experiment")
 
 
 def of(project: Project) -> QuerySet[Job]:
-    return project.jobs.order_by("-pk")
+    """Less those that only work out a page's figures, which would bury the others."""
+    return project.jobs.exclude(lane=stamps.LANE).order_by("-pk")
 
 
 def active(project: Project) -> QuerySet[Job]:
@@ -26,7 +28,9 @@ def access_job(user: User, job: int) -> Job:
     found = Job.objects.filter(pk=job).select_related("project").first()
     if found is None:
         raise NotFound
-    access.enter(user, found.project.slug, access.Can.MANAGE)
+    # A reviewer's page waits for its figures too. That job's row holds none of them.
+    needed = access.Can.REVIEW if found.lane == stamps.LANE else access.Can.MANAGE
+    access.enter(user, found.project.slug, needed)
     return found
 
 

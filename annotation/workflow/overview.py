@@ -7,12 +7,15 @@ from django.db.models import Exists, OuterRef
 
 from annotation.kinds import kind_of
 from annotation.models import Adjudication, Annotation, Gold, Item, Project, Round, Standing
+from annotation.stats.estimate import Estimate
 from annotation.stats.wording import count, with_range
 from annotation.workflow import specs
 from annotation.workflow.annotate import progress
 from annotation.workflow.define import team
 from annotation.workflow.release import releases
 from annotation.workflow.review import adjudication, agreement
+from annotation.workflow.stored import sizes
+from annotation.workflow.stored.reading import Reader
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,40 @@ class Overview:
     advice: Advice
 
 
+@dataclass(frozen=True)
+class Counts:
+    """The facts that take time to count in a large project."""
+
+    items: int
+    without_text: int
+    done: progress.Progress  # of the round that is being worked on
+    unanswered: int
+    stuck: int
+    gold: int
+    came_labeled: bool
+
+
+def _count(project: Project, working: Round | None, main: Round | None) -> Counts:
+    kept = Item.objects.of(project).filter(excluded=False)
+    gold = Gold.objects.filter(question__project=project).values("item").distinct().count()
+    return Counts(
+        items=kept.count(),
+        without_text=kept.without_text().count(),
+        done=progress.of_round(working) if working else progress.Progress(0, 0, 0, 0),
+        unanswered=_unanswered(project) if main and main.is_imported else 0,
+        stuck=progress.stuck(main).count() if main else 0,
+        gold=gold,
+        came_labeled=bool(gold) and not project.rounds.exists() and _came_labeled(project),
+    )
+
+
 class Facts:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, results: Reader) -> None:
         rounds = list(project.rounds.all())
         self.questions = len(specs.questions(project))
         self.lacks_senses = any(
             kind_of(each).has_lemmas and not each.offered for each in specs.questions(project)
         )
-        self.items = Item.objects.of(project).filter(excluded=False).count()
-        self.without_text = Item.objects.of(project).without_text().filter(excluded=False).count()
         self.people = team.members(project).count()
         self.guideline = project.guideline_version
         self.has_draft = bool(project.guideline_draft)
@@ -58,15 +86,18 @@ class Facts:
         self.adjudicated = Adjudication.objects.filter(question__project=project).exists
         self.in_pilot = bool(self.pilot and not self.pilot.decision)
         working = self.pilot if self.in_pilot else self.main
-        self.done = progress.of_round(working) if working else progress.Progress(0, 0, 0, 0)
-        self.unanswered = _unanswered(project) if self.main and self.main.is_imported else 0
-        self.stuck = progress.stuck(self.main).count() if self.main else 0
-        self.disputes = adjudication.disputed(project).count()
-        self.gold = Gold.objects.filter(question__project=project).values("item").distinct().count()
-        self.came_labeled = not rounds and bool(self.gold) and _came_labeled(project)
+        counts = results.need(_count, project, working, self.main, slow=sizes.is_large(project))
+        self.items, self.without_text = counts.items, counts.without_text
+        self.done, self.unanswered, self.stuck = counts.done, counts.unanswered, counts.stuck
+        self.gold, self.came_labeled = counts.gold, counts.came_labeled
+        self.disputes = adjudication.count_disputed(project)
         self.release = project.releases.order_by("pk").last()
         self.unreleased = not self.release or releases.is_outdated(self.release, project)
-        self.alphas = {q.name: agreement.headline(project, q) for q in specs.with_gold(project)}
+        slow, awaited = sizes.many_answers(project), Estimate.undefined("it is being worked out")
+        self.alphas = {
+            each.name: results.get(agreement.headline, project, each, slow=slow) or awaited
+            for each in specs.with_gold(project)
+        }
         self.below_target = [
             name
             for name, alpha in self.alphas.items()
@@ -91,8 +122,8 @@ def _came_labeled(project: Project) -> bool:
     )
 
 
-def of(project: Project) -> Overview:
-    facts = Facts(project)
+def of(project: Project, results: Reader | None = None) -> Overview:
+    facts = Facts(project, results or Reader())
     steps = [step(facts) for step in (_define, _guidelines, _pilot, _annotate, _agree, _release)]
     return Overview(steps, _advice(facts))
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.access import Can
 from annotation.errors import Conflict
 from annotation.models import Annotation, Annotator, Assignment, Entry, Role, Round, Standing
-from annotation.workflow.annotate import crowd, leases
+from annotation.workflow.annotate import crowd, leases, tiebreaks
 from annotation.workflow.annotate.answers import ENDED
 from annotation.workflow.annotate.rounds import access_round
 from annotation.workflow.review import gold
@@ -19,6 +19,7 @@ from annotation.workflow.transactions import acting, batched, record
 
 PACE_WINDOW = timedelta(days=7)
 PACE_MIN_ANSWERS = 10
+FIRST_STUCK = 10
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,27 @@ class Contribution:
 class Forecast:
     work_seconds: float  # of labeling, all people together
     finish: datetime  # if the last week's pace holds, breaks included
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that a page tells of a round."""
+
+    progress: Progress
+    people: list[Contribution]
+    savings: tiebreaks.Savings | None = None
+    forecast: Forecast | None = None
+    stuck: int = 0
+    first_stuck: Sequence[int] = ()  # the keys of their entries
+
+
+def report(round: Round) -> Report:
+    done, people = of_round(round), by_person(round)
+    if round.is_imported:
+        return Report(done, people)
+    keys = list(stuck(round).values_list("pk", flat=True))
+    ahead = forecast(round, done)
+    return Report(done, people, tiebreaks.savings(round), ahead, len(keys), keys[:FIRST_STUCK])
 
 
 def of_round(round: Round) -> Progress:
@@ -141,17 +163,20 @@ def _with_quota_left(round: Round) -> list[int]:
         labelers(round)
         .filter(paused=False, crowd_worker__finished_at=None)
         .exclude(crowd_worker__study__is_open=False)
-        .annotate(
-            in_all=Count("annotations"),
-            in_round=Count("annotations", filter=Q(annotations__round=round)),
-        )
     )
-    return [
+    # Counting answers is slow in a large project, so it is done only where there is a quota.
+    limited = people.filter(quota__isnull=False) if round.quota is None else people
+    counted = limited.annotate(
+        in_all=Count("annotations"),
+        in_round=Count("annotations", filter=Q(annotations__round=round)),
+    )
+    spent = {
         person.pk
-        for person in people
-        if (person.quota is None or person.in_all < person.quota)
-        and (round.quota is None or person.in_round < round.quota)
-    ]
+        for person in counted
+        if (person.quota is not None and person.in_all >= person.quota)
+        or (round.quota is not None and person.in_round >= round.quota)
+    }
+    return [key for key in people.values_list("pk", flat=True) if key not in spent]
 
 
 def settle_short(actor: Annotator, number: int, items: Sequence[str] = ()) -> int:

@@ -14,6 +14,7 @@ from annotation.stats.wording import count
 from annotation.workflow.outside import predictions, verdicts
 from annotation.workflow.outside.verdicts import Difference
 
+MOST_LISTED = 10_000  # differences on a page; the API gives them all
 ORIGINS = {
     "people": "From people",
     "prompted": "From people who saw these suggestions",
@@ -127,6 +128,35 @@ def compare(
             pair = current(value, question), current(prediction[0], question)
             cases.append(Case(key, part, came, *pair, prediction[1]))
     return Comparison(own, question, cases, unpredicted, len(said))
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What a page shows of a comparison."""
+
+    items: int
+    sentence: str
+    caveats: list[str]
+    card: scoring.Scorecard
+    by_split: list[Part]
+    by_origin: list[Part]
+    differing: int
+    differences: list[Difference]  # the first of them
+
+
+def digest(own: PredictionSet, question: QuestionSpec, split: str, origin: str) -> Digest:
+    found = compare(own, question, split, origin)
+    differences = found.differences
+    return Digest(
+        len(found.cases),
+        found.sentence,
+        found.caveats,
+        found.card,
+        found.by_split,
+        found.by_origin,
+        len(differences),
+        differences[:MOST_LISTED],
+    )
 
 
 def _prompted(own: PredictionSet, question: QuestionSpec) -> set[int]:

@@ -19,6 +19,8 @@ from annotation.workflow import specs
 from annotation.workflow.outside import spot_checks
 from annotation.workflow.release import datasheet, privacy, scans
 from annotation.workflow.review import adjudication, agreement
+from annotation.workflow.stored import sizes
+from annotation.workflow.stored.reading import Reader
 
 GLANCE_ITEMS, GLANCE_CHARACTERS = 2000, 1_000_000
 
@@ -40,31 +42,42 @@ class Check:
     question: str | None = None
 
 
-def of(project: Project) -> list[Check]:
+def of(project: Project, results: Reader | None = None) -> list[Check]:
     """The warnings first."""
-    details, asked = datasheet.of(project), specs.with_gold(project)
+    results, details = results or Reader(), datasheet.of(project)
+    counted = results.get(_counted, project, slow=sizes.is_large(project))
+    awaited = Check("labels", "unknown", "The labels and texts are still being counted.")
     checks = [
         _disputes(project),
-        *(_agreement(project, question) for question in asked),
-        *(_rare_labels(question) for question in asked if question.offered),
-        *_scanned(project),
-        *_textless(project),
-        *_outside(project),
+        *(_agreement(project, question, results) for question in specs.with_gold(project)),
+        *([awaited] if counted is None else counted),
         *_names(project, details),
         _card(details),
     ]
     return sorted(checks, key=lambda check: check.state == "fine")
 
 
+def _counted(project: Project) -> list[Check]:
+    return [
+        *(_rare_labels(question) for question in specs.with_gold(project) if question.offered),
+        *_scanned(project),
+        *_textless(project),
+        *_outside(project),
+    ]
+
+
 def _disputes(project: Project) -> Check:
-    if n := adjudication.disputed(project).count():
+    if n := adjudication.count_disputed(project):
         sentence = f"{count(n, 'item')} in dispute would lack gold."
         return Check("disputes", "warning", sentence, Remedy("Settle disputes", "adjudicate"))
     return Check("disputes", "fine", "No dispute is open.")
 
 
-def _agreement(project: Project, question: QuestionSpec) -> Check:
-    alpha = agreement.headline(project, question)
+def _agreement(project: Project, question: QuestionSpec, results: Reader) -> Check:
+    alpha = results.get(agreement.headline, project, question, slow=sizes.many_answers(project))
+    if alpha is None:
+        sentence = f"Agreement on “{question.name}” is still being worked out."
+        return Check("agreement", "unknown", sentence, None, question.name)
     sentence = judge(alpha, project.target).sentence.replace(
         "Agreement", f"Agreement on “{question.name}”", 1
     )

@@ -36,6 +36,11 @@ def disputed(project: Project) -> QuerySet[Item]:
     return Item.objects.filter(pk__in=open_disputes.values("item")).order_by("pk")
 
 
+def count_disputed(project: Project) -> int:
+    """For every page's side bar, so it reads no item."""
+    return Dispute.objects.filter(question__project=project).values("item").distinct().count()
+
+
 def with_evidence(items: QuerySet[Item]) -> QuerySet[Item]:
     """Adds the `votes` that count and `rulings` that stand, and loads gold, disputes and flags."""
     rulings = Adjudication.objects.filter(stands=True).select_related("reviewer")

@@ -1,7 +1,7 @@
 """Chooses the answers that an agreement report may use, and counts the ones it leaves out."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,7 +13,6 @@ from annotation.kinds import Passage, QuestionSpec, Vote, kind_of
 from annotation.models import Annotation, Item, Picked, Project, Round, Standing
 from annotation.stats.alpha import krippendorff_alpha
 from annotation.stats.estimate import Estimate
-from annotation.stats.judgments import Judgments
 from annotation.stats.report import Report, build_report
 from annotation.workflow import specs
 from annotation.workflow.review.subsets import EVERYTHING, Subset
@@ -37,7 +36,6 @@ REASONS = {
 class Agreement:
     question: QuestionSpec
     round: Round | None
-    judgments: Judgments
     report: Report
     left_out: dict[str, int]  # by the keys of REASONS
     only: Subset = EVERYTHING
@@ -76,7 +74,7 @@ def measure(
         times={unit: chosen.times[locate(unit)[0]] for unit in judgments.item_names},
         extra=kind.extra_agreement(chosen.votes, question),
     )
-    return Agreement(question, round, judgments, report, chosen.left_out, only)
+    return Agreement(question, round, report, chosen.left_out, only)
 
 
 def headline(project: Project, question: QuestionSpec, round: Round | None = None) -> Estimate:
@@ -93,9 +91,14 @@ def across_pilots(project: Project, question: QuestionSpec) -> list[tuple[str, E
 
 
 def choose(
-    project: Project, question: QuestionSpec, round: Round | None = None, only: Subset = EVERYTHING
+    project: Project,
+    question: QuestionSpec,
+    round: Round | None = None,
+    only: Subset = EVERYTHING,
+    among: Collection[int] | None = None,
 ) -> Chosen:
-    given = with_reasons(project, round, only).filter(answers__has_key=question.id)
+    """`among` holds the keys of the only items to look at."""
+    given = with_reasons(project, round, only, among).filter(answers__has_key=question.id)
     annotations = only.narrow(given, question.id)
     wanted = only.items(project)
     passages = {}
@@ -124,7 +127,10 @@ def locate(unit: Hashable) -> tuple[str, int | None]:
 
 
 def with_reasons(
-    project: Project, round: Round | None = None, only: Subset = EVERYTHING
+    project: Project,
+    round: Round | None = None,
+    only: Subset = EVERYTHING,
+    among: Collection[int] | None = None,
 ) -> QuerySet[Any]:
     """Annotations with `reason`: why the headline leaves one out, or "" if it does not.
 
@@ -143,7 +149,9 @@ def with_reasons(
         "assisted": Q(assisted=True),
         "model_picked": Q(picked=Picked.MODEL),
     }
-    annotations = Annotation.objects.filter(round__project=project)
+    # Given the project as well, SQLite would go through all its answers to find the few.
+    scope = Q(round__project=project) if among is None else Q(item__in=among)
+    annotations = Annotation.objects.filter(scope)
     if round:
         annotations = annotations.filter(round=round)
         del tests["pilot"], tests["chosen"]  # whoever asks for that round wants to see them

@@ -68,6 +68,10 @@ def access_question(project: Project, name: str = "") -> QuestionSpec:
     return agreement.access_question(project, name)
 
 
+def on_question(project: Project, name: str = "") -> Effect:
+    return measure(project, access_question(project, name))
+
+
 def measure(project: Project, question: QuestionSpec) -> Effect:
     """Only answers under one control share are compared.
 

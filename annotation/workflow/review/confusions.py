@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotation.errors import Invalid
 from annotation.formats.table import listed, quoted
@@ -24,19 +24,22 @@ class Case:
 @dataclass(frozen=True)
 class Cell:
     project: Project
+    question: QuestionSpec
+    round: Round | None
+    only: Subset
     labels: list[str]  # all that a cell can be asked for
     tokens: dict[str, list[int]]  # by item id, those with the most such pairs first
-    votes: list[Vote]
 
     def cases(self, uids: Sequence[str]) -> list[Case]:
         """The evidence for one page of the items."""
         items = {item.uid: item for item in Item.objects.of(self.project).filter(uid__in=uids)}
         votes = defaultdict(list)
-        for vote in self.votes:
-            if vote.item in items:
-                votes[vote.item].append(vote)
+        keys = [item.pk for item in items.values()]
+        only = replace(self.only, metadata=None)  # these items have passed that filter
+        for vote in agreement.choose(self.project, self.question, self.round, only, keys).votes:
+            votes[vote.item].append(vote)
         cases = []
-        for uid in uids:
+        for uid in filter(items.__contains__, uids):  # a stored cell may name one that has gone
             marked = set(self.tokens[uid])
             places = [span for n, span in enumerate(items[uid].passage.tokens) if n in marked]
             cases.append(Case(items[uid], votes[uid], places))
@@ -62,4 +65,4 @@ def cell(
     for unit in items_in_cell(judgments, labels.index(pair[0]), labels.index(pair[1])):
         uid, token = agreement.locate(unit)
         tokens.setdefault(uid, []).extend(() if token is None else [token])
-    return Cell(project, labels, tokens, votes)
+    return Cell(project, question, round, only, labels, tokens)

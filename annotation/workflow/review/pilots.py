@@ -13,6 +13,8 @@ from annotation.stats.estimate import Estimate
 from annotation.workflow import specs
 from annotation.workflow.review import agreement
 
+MOST_SHOWN = 200
+
 
 @dataclass(frozen=True)
 class Result:
@@ -54,6 +56,12 @@ def results(pilot: Round) -> list[Result]:
         since_last = change(alphas[-2], alphas[-1]) if len(alphas) > 1 else None
         found.append(Result(measured[-1], history, since_last))
     return found
+
+
+def most_contested(pilot: Round) -> tuple[int, list[Contest]]:
+    """How many there are, and the first of them."""
+    found = contested(pilot)
+    return len(found), found[:MOST_SHOWN]
 
 
 def contested(pilot: Round) -> list[Contest]:

@@ -11,6 +11,7 @@ from annotation.formats.values import as_text
 from annotation.models import Annotation, Annotator, Item, Picked, Project
 
 ITEMS_SCANNED_FOR_FIELDS = 1000
+MOST_VALUES = 200  # of a field, to choose among
 BLIND, ASSISTED = "blind", "assisted"
 ASSISTANCE = {
     BLIND: "answers given with no suggestion for this question",
@@ -112,9 +113,14 @@ def fields(project: Project) -> list[str]:
     return sorted({field for end in ends for metadata in end for field in metadata or ()})
 
 
-def values(project: Project, field: str) -> Counter[str]:
-    """How many answered items have each value of a metadata field."""
-    return Counter(_values(project, field).values())
+def common_values(project: Project, field: str) -> list[str]:
+    """The values of a metadata field that the most answered items have."""
+    counts = Counter(_values(project, field).values())
+    return [value for value, _ in counts.most_common(MOST_VALUES)]
+
+
+def has_value(project: Project, field: str, value: str) -> bool:
+    return value in _values(project, field).values()
 
 
 def _answered(project: Project) -> QuerySet[Item]:

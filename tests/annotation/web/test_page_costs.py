@@ -1,0 +1,118 @@
+"""Every page that a lead can open, from the URL table."""
+
+import re
+from collections import Counter
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotation.models import Dispute, StoredResult, Upload
+from tests.support.outside import import_gold, import_predictions
+from tests.support.quality import mark
+from tests.support.routes import filled, served
+from tests.support.stored import count_as_large
+
+PAGES = [
+    path
+    for verb, path in served()
+    if verb == "GET" and path.startswith(("projects/", "people/")) and "/uploads/" not in path
+]
+QUERIES = {
+    "agreement/items/": "?first=positive&second=negative",
+    "agreement/": "?field=shop&value=north",
+    "comparison/": "?model=auto&model=predictions-<prediction_set>",
+}
+MOST_QUERIES = 75
+CHANGING = re.compile(r'value="\w{64}"|nonce="[^"]*"|\d+\xa0\w+ ago|a second ago|\bnow\b')
+
+
+def add_rows(team, batch):
+    """One more person and a few more of all that pages list."""
+    ids = [f"{batch}-{n}" for n in range(6)]
+    rows = [{"id": n, "text": f"Mail {n}@example.org", "shop": "north"} for n in ids]
+    team.upload([row | {"split": "train"} for row in rows])
+    if not team.project.rounds.exists():
+        team.open_pilot(2)
+        team.ann.label()
+        for held in team.bob.label("negative").values():
+            team.bob.post(f"/assignments/{held['id']}/flags/", comment="Hm")
+        team.decide(1, "go")
+        team.open_main(2)
+    team.lead.post("guidelines/", text=f"Rule {batch}")
+    for held in team.lead.label().values():
+        team.lead.post(f"/assignments/{held['id']}/flags/", comment="Hm")
+    done = list(team.join(f"person{batch}").label(lambda uid: "negative"))
+    team.lead.post("adjudications/", item=done[0], answers={"sentiment": "positive"})
+    mark(team, "check", done[1:2])
+    team.lead.post("redactions/", item=done[0], words="Mail")
+    given = [
+        {"id": f"{batch}{split}{label}", "text": f"{label} {split}{batch}", "split": split}
+        | {"label": label}
+        for split in ("train", "validation", "test")
+        for label in ("positive", "negative")
+    ]
+    import_gold(team, given)
+    guesses = [{"id": row["id"], "prediction": "negative"} for row in given]
+    import_predictions(team, guesses, name=f"model{batch}")
+    team.lead.post("audits/", size=2)
+    team.lead.post("scans/")
+    team.lead.post("releases/", version=str(batch))
+    team.lead.post("my/settled/")
+    team.lead.post(f"guidelines/{batch}/read/")
+
+
+@pytest.fixture
+def addresses(team):
+    add_rows(team, 1)
+    team.lead.put("model/sentiment/", on=True, encoder="none")
+    asked = {"family": "linear", "options": {"epochs": 1, "stemming": "none"}}
+    run = team.lead.post("model/sentiment/workbench/runs/", **asked)
+    team.lead.put("model/sentiment/", on=False)
+    source = team.lead.rows("gold-sources/")[0]["id"]
+    values = {
+        **{"slug": "reviews", "question": "sentiment", "person": team.ann.actor.pk},
+        **{"item": Dispute.objects.first().item_id, "upload": Upload.objects.first().pk},
+        **{"audit": team.lead.rows("audits/")[0]["id"], "run": run["number"]},
+        **{"prediction_set": team.lead.rows("predictions/")[0]["id"]},
+        **{"check": team.lead.post("spot-checks/", source=source, size=1)["id"]},
+        **dict.fromkeys(("version", "since", "number"), 1),
+    }
+    team.ann.label()
+    team.lead.patch("rounds/3/", state="closed")
+    asked = [path + query for path in PAGES for end, query in QUERIES.items() if path.endswith(end)]
+    return [filled(path, values) for path in [*PAGES, *asked]]
+
+
+def visit(client, addresses):
+    """Each page's number of queries, and its text."""
+    costs, texts = {}, {}
+    for address in addresses:
+        with CaptureQueriesContext(connection) as captured:
+            response = client.get(address)
+        costs[address] = len(captured)
+        texts[address] = response.status_code, CHANGING.sub("", response.content.decode())
+    return costs, texts
+
+
+def test_a_page_costs_as_many_queries_for_more_rows_and_reads_the_same_from_stored_results(
+    team, addresses, monkeypatch
+):
+    client = team.lead.browser()
+    few, texts = visit(client, addresses)
+    assert Counter(status for status, _ in texts.values())[200] >= len(addresses) - 4
+    assert max(few.values()) <= MOST_QUERIES
+
+    add_rows(team, 2)
+    many, computed = visit(client, addresses)
+    dearer = [f"{page}: {few[page]} to {n}" for page, n in many.items() if n > few[page]]
+    assert not dearer, "\n".join(dearer)
+
+    count_as_large(monkeypatch)
+    _, first = visit(client, addresses)
+    slow = [page for page in addresses if "data-refresh" in first[page][1]]
+    for _ in range(2):  # a filter's values come before the report that they narrow
+        visit(client, [page for page in slow if "?" in page or page.endswith("reviews/")])
+    assert len(slow) >= 11
+    assert visit(client, slow)[1] == {page: computed[page] for page in slow}
+    assert not StoredResult.objects.filter(value="").exists()

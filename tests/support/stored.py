@@ -1,0 +1,7 @@
+from annotation.workflow.stored import sizes
+
+
+def count_as_large(monkeypatch):
+    """From now on any row at all makes a reading slow."""
+    for limit in ("MOST_READ", "MOST_COUNTED", "MOST_UNZIPPED"):
+        monkeypatch.setattr(sizes, limit, 0)
