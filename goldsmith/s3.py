@@ -10,6 +10,8 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 
+from annotation.outages import StorageError
+
 
 class Storage(S3Storage):
     def get_default_settings(self) -> dict[str, Any]:
@@ -56,5 +58,5 @@ class Storage(S3Storage):
             yield
         except (Boto3Error, BotoCoreError, ClientError) as error:
             code = error.response["Error"].get("Code") if isinstance(error, ClientError) else None
-            kind = FileNotFoundError if code in ("404", "NoSuchKey") else OSError
+            kind = FileNotFoundError if code in ("404", "NoSuchKey") else StorageError
             raise kind(f"The S3 bucket “{self.bucket_name}” failed: {error}") from error

@@ -2,11 +2,8 @@ from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path, re_path
 
-from annotation.api import accounts, schema
-from annotation.api.endpoints import methods
+from annotation.api import schema
 from annotation.api.errors import unknown_route
-from annotation.web import accounts as account_pages
-from annotation.web import reference
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -22,12 +19,8 @@ urlpatterns = [
     path("api/v1/", include("annotation.api.urls")),
     path("api/v1/", include("classifier.api.urls")),
     path("api/v1/schema/", schema.view, name="schema"),
-    path("api/v1/account-events/", methods(get=accounts.events)),
-    path("api/v1/users/<str:username>/tokens/", methods(delete=accounts.revoke_all_tokens)),
     re_path("^api/", unknown_route),
     path("healthz", health),
-    path("reference/", reference.page, name="api-reference"),
-    path("people/activity/", account_pages.activity, name="account-activity"),
     path("", include("annotation.web.urls")),
     path("", include("classifier.web.urls")),
 ]

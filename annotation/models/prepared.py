@@ -10,6 +10,7 @@ from functools import lru_cache, wraps
 from itertools import count, islice
 from typing import Any, ParamSpec, TypeVar
 
+from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Expression, Field, Model, QuerySet
 
@@ -30,8 +31,8 @@ class _Slot(Expression):
         super().__init__(output_field=Field())
         self.number = number
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self.number]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[int]]:
+        return "%s", (self.number,)
 
 
 class _Statement:
@@ -40,11 +41,11 @@ class _Statement:
     def __init__(self, rows: Any) -> None:
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, self._parameters = compiler.as_sql()
+        self._rows, self._filled = rows, self._parameters
         converters = compiler.get_converters([column[0] for column in compiler.select])
         compiler.as_sql = lambda: (sql, self._filled)
         compiler.get_converters = lambda columns: converters
         rows.query.get_compiler = lambda *args, **options: compiler
-        self._rows, self._filled = rows, self._parameters
 
     def run(self, values: Sequence[Any]) -> list[Any]:
         slots = dict(enumerate(values, FIRST_SLOT))
@@ -72,7 +73,10 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
             if len(kept) >= MOST_KEPT:
                 kept.clear()
             slots: Any = _slots(lengths)
-            kept[key] = _Statement(build(*slots, **shape))
+            try:
+                kept[key] = _Statement(build(*slots, **shape))
+            except EmptyResultSet:  # as with a limit of 0
+                return []
         return kept[key].run(list(_flat(arguments)))
 
     return run
@@ -104,9 +108,12 @@ def count_up(row: Model, name: str) -> None:
         cursor.execute(f'UPDATE "{table}" SET "{name}" = "{name}" + 1 WHERE "id" = %s', [row.pk])
 
 
-def create(row: M) -> M:
-    """Like `row.save()` for a new row with plain values and a counted key."""
-    sql, fields = _insert(type(row))
+def create(row: M, unique: tuple[str, ...] = (), anew: tuple[str, ...] = ()) -> M:
+    """Like `row.save()` for a new row with plain values and a counted key.
+
+    If a row with the same `unique` fields is there already, that one gets the fields `anew`.
+    """
+    sql, fields = _insert(type(row), unique, anew)
     with connection.cursor() as cursor:
         cursor.execute(sql, _values(row, fields))
         (row.pk,) = cursor.fetchone()
@@ -127,11 +134,16 @@ def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]
 
 
 @lru_cache
-def _insert(model: type[Model]) -> tuple[str, list[Any]]:
+def _insert(
+    model: type[Model], unique: tuple[str, ...], anew: tuple[str, ...]
+) -> tuple[str, list[Any]]:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
+    columns = {field.name: f'"{field.column}"' for field in fields}
     marks = ", ".join(["%s"] * len(fields))
-    return (
-        f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({marks}) RETURNING "id"',
-        fields,
-    )
+    sql = f'INSERT INTO "{model._meta.db_table}" ({", ".join(columns.values())}) VALUES ({marks})'
+    if unique:
+        changes = ", ".join(f"{columns[name]} = EXCLUDED.{columns[name]}" for name in anew)
+        sql += (
+            f" ON CONFLICT ({', '.join(map(columns.__getitem__, unique))}) DO UPDATE SET {changes}"
+        )
+    return f'{sql} RETURNING "id"', fields

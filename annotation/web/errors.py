@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -41,8 +42,16 @@ class RefusalMiddleware:
             return _page(request, error.status, TITLES[error.status], str(error))
         if outage := outages.behind(error):
             log.error("%s: %s", outage.title, error)  # no traceback, as every screen is retrying
+            _drop_partial_upload(request)
             return _outage(request, outage)
         return None
+
+
+def _drop_partial_upload(request: HttpRequest) -> None:
+    """Django would leave it to the garbage collector, on a disk that it may have filled."""
+    for handler in request.upload_handlers:
+        with suppress(OSError):
+            handler.upload_interrupted()
 
 
 def _outage(request: HttpRequest, outage: outages.Outage) -> HttpResponse:

@@ -128,7 +128,7 @@ def _resolved(schema: Json, shapes: Json) -> Json:
 
 def _type(schema: Json) -> str:
     formats = {"binary": "file", "date-time": "time", "uri": "URL"}
-    return formats.get(schema.get("format", ""), schema.get("type", "any"))
+    return formats.get(schema.get("format", "")) or str(schema.get("type", "any"))
 
 
 def _about(schema: Json) -> str:

@@ -18,6 +18,7 @@ from annotation.web import (
     pilots,
     projects,
     quality,
+    reference,
     release_changes,
     releases,
     senses,
@@ -96,4 +97,6 @@ urlpatterns = [
     path("welcome/<str:secret>/", accounts.link, name="link"),
     path("account/", accounts.account, name="account"),
     path("people/", accounts.people, name="people"),
+    path("people/activity/", accounts.activity, name="account-activity"),
+    path("reference/", reference.page, name="api-reference"),
 ]

@@ -44,7 +44,7 @@ def nodes(migrations: Iterable[Migration]) -> list[Migration]:
 
 def after(migrations: Iterable[Migration]) -> dict[str, Table]:
     """The tables that these migrations leave, by name."""
-    apps = MigrationLoader(None).project_state(nodes(migrations)).apps  # type: ignore[arg-type]
+    apps = MigrationLoader(None).project_state(nodes(migrations)).apps
     found = apps.get_models(include_auto_created=True)
     return {m._meta.db_table: m for m in found if m._meta.managed and not m._meta.proxy}
 
@@ -54,7 +54,7 @@ def columns(table: Table) -> list[str]:
 
 
 def _fields(table: Table) -> list[Any]:
-    fields = table._meta.local_concrete_fields  # type: ignore[attr-defined]
+    fields = table._meta.local_concrete_fields
     return sorted((each for each in fields if not each.generated), key=lambda each: each.column)
 
 
@@ -161,7 +161,7 @@ def write(table: Table, rows: Iterable[list[Any]]) -> None:
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
             marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)  # type: ignore[arg-type]
         else:
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:

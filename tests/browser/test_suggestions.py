@@ -61,9 +61,10 @@ def test_a_suggestion_is_taken_by_a_key_or_a_tap_and_never_sent_untaken(
     assert row["assisted"]
 
     # The next item is on record with its suggestion, so that stays in sight when a label goes.
+    page.goto("/")  # an open screen would reload by itself
     red = api.get(f"{path}questions/")["results"][0]["labels"][0]["id"]
     api.patch(f"{path}labels/{red}/", {"retired": True})
-    page.reload()
+    page.goto(f"/{path}label/")
     first, second = page.locator(".question").nth(0), page.locator(".question").nth(1)
     expect(first.locator(".suggestion")).to_have_text(
         "The model suggests red, but the labels have changed since."

@@ -4,7 +4,6 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing
-from urllib.request import Request
 
 from tests.support.server import GOLDSMITH, Server, fetch, wait_for
 
@@ -27,9 +26,9 @@ def test_a_first_run_in_a_cluttered_folder_serves_works_and_stops_quietly(tmp_pa
     for name in ("classifier", "annotation", "goldsmith", "chardet", "granian", "sqlalchemy"):
         (folder / f"{name}.py").write_text("raise SystemExit('A stray file was imported.')")
 
-    with Server(folder, CELERY_BROKER_URL="memory://") as server:
+    with Server(folder, migrated=False, CELERY_BROKER_URL="memory://") as server:
         assert fetch(f"{server.url}/healthz").read() == b"ok\n"
-        assert any(row[2].endswith(f" 127.0.0.1 {server.port}") for row in survivors(server))
+        assert any(f" 127.0.0.1 {server.port} " in row[2] for row in survivors(server))
         (link,) = re.findall(r"Create the first admin: (\S+)", server.output)
         assert link.startswith(f"{server.url}/welcome/")
         assert b'type="password"' in fetch(link).read()
@@ -51,10 +50,9 @@ def test_jobs_wait_for_a_separate_worker_and_links_use_the_public_address(tmp_pa
     api = server.add_users("lead", admin=True)["lead"]
     with server:
         assert "first admin" not in server.output
-        headers = {"Host": "labels.example", "X-Forwarded-Proto": "https"}
-        headers["Authorization"] = f"Bearer {api.token}"
-        reply = fetch(Request(f"{server.url}/api/v1/users/lead/password-link/", b"", headers))
-        assert b"https://labels.example/welcome/" in reply.read()
+        api.headers |= {"Host": "labels.example", "X-Forwarded-Proto": "https"}
+        link = api.post("users/lead/password-link/")["link"]
+        assert link.startswith("https://labels.example/welcome/")
 
         job = start_import(api, "reviews")
         assert not any("worker" in command.split() for *_, command in survivors(server))

@@ -39,10 +39,11 @@ def trained(*words):
 
 def write_release(folder=""):
     labels = [{"name": name} for name in ("good", "fair", "bad")]
+    scale = {"min": 1, "max": 10, "step": 1}
     questions = [
-        {"name": "taste", "kind": "choice", "labels": labels},
-        {"name": "stars", "kind": "scale", "labels": []},
-        {"name": "topics", "kind": "multi", "labels": labels},
+        {"name": "taste", "kind": "choice", "labels": labels, "settings": {}},
+        {"name": "stars", "kind": "scale", "labels": [], "settings": scale},
+        {"name": "topics", "kind": "multi", "labels": labels, "settings": {}},
     ]
     stars = {"bad": 1.0, "fair": 2.0, "good": 10.0}
     with zipfile.ZipFile("release.zip", "w") as archive:

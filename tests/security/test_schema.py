@@ -1,9 +1,9 @@
 """The OpenAPI schema is valid and browsable, and Schemathesis gets no 500 out of any route."""
 
 import traceback
+from contextlib import contextmanager
 from urllib.parse import quote
 
-import pytest
 import schemathesis
 from django.contrib.auth.models import User
 from django.core.signals import request_finished, request_started
@@ -22,7 +22,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from annotation.api.schema import document
 from tests.security.samples import altered
 from tests.support.fuzzing import DEPTH, fuzz
-from tests.support.tour import Tour
+from tests.support.tour import Tour, uid
 
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
@@ -43,14 +43,16 @@ def test_the_reference_shows_every_route_with_its_fields(db):
     assert "<code>questions[].labels[].name</code></dt><dd>string, <b>required</b>" in route
 
 
-@pytest.fixture
+@contextmanager
 def one_connection():
     """Requests share the test's transaction, as they do with Django's own client."""
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
-    yield
-    for signal in (request_started, request_finished):
-        signal.connect(close_old_connections)
+    try:
+        yield
+    finally:
+        for signal in (request_started, request_finished):
+            signal.connect(close_old_connections)
 
 
 class Caller:
@@ -72,7 +74,7 @@ class Caller:
         person = self.tour.ann if own else self.tour.lead
         headers = {"Authorization": f"Bearer {person.token}"}
         headers["X-CSRFToken"] = self.cookies["goldsmith_csrf"]
-        with transaction.atomic():
+        with one_connection(), transaction.atomic():
             response = case.call(headers=headers, cookies=self.cookies if in_study else None)
             if DEPTH > 1:
                 connection.check_constraints()
@@ -86,6 +88,8 @@ class Caller:
         route = operation.path[1:].replace("{item}", "<uid>").replace("{", "<").replace("}", ">")
         steps = [s for s in self.tour.steps if (s.verb, s.route) == (case.method.upper(), route)]
         real = self.values | ({"assignment": self.held} if "/study/" in route else {})
+        if route.endswith("/references/<uid>/"):
+            real["item"] = uid(2)
         if steps and "/uploads/" in route:
             real |= resolve(steps[-1].url).kwargs
         for name in case.path_parameters or ():
@@ -103,7 +107,7 @@ def schemathesis_safe(value):
     return quote(value, safe="") if isinstance(value, str) else value
 
 
-def test_schemathesis_finds_no_server_error(site, broker, one_connection, monkeypatch):
+def test_schemathesis_finds_no_server_error(site, broker, monkeypatch):
     """Each request is rolled back, so all meet the same project, and no job runs."""
     caller = Caller(Tour(broker))
     monkeypatch.setattr("classifier.workflow.predicting.PATIENCE", 0)
@@ -124,7 +128,6 @@ def test_schemathesis_finds_no_server_error(site, broker, one_connection, monkey
             attempt()
         except BaseException as fault:
             faults.append(f"{operation.label}: {describe(fault)}")
-    print([label for label, seen in statuses.items() if min(seen) >= 300], len(statuses))
     assert not faults, "\n\n".join(faults)
     assert [label for label, seen in statuses.items() if seen <= {401, 403, 404}] == []
 
@@ -133,4 +136,5 @@ def describe(fault):
     if isinstance(fault, BaseExceptionGroup):
         return "\n".join(map(describe, fault.exceptions))
     frames = [each for each in traceback.format_tb(fault.__traceback__) if "/.venv/" not in each]
-    return f"{''.join(frames[-2:])}{type(fault).__name__} {str(fault)[:600]} {str(getattr(fault, '__notes__', ''))[:600]}"
+    told = f"{fault} {getattr(fault, '__notes__', '')}"
+    return f"{''.join(frames[-2:])}{type(fault).__name__} {told[:1200]}"

@@ -125,6 +125,7 @@ class Api:
     def __init__(self, url, token):
         self.url = url
         self.token = token
+        self.headers = {"Authorization": f"Bearer {token}"}
 
     def get(self, path):
         return self._send("GET", path)
@@ -168,7 +169,7 @@ class Api:
         return last
 
     def _send(self, method, path, body=None, content_type="application/json"):
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
+        headers = self.headers | {"Content-Type": content_type}
         request = Request(f"{self.url}/api/v1/{path}", body, headers, method=method)
         try:
             with fetch(request, timeout=PATIENCE) as reply:

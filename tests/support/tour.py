@@ -31,7 +31,7 @@ class Step:
     url: str
     body: dict
     who: str
-    events: list  # those that the request itself left, before any job ran
+    events: list  # those that the request and its jobs left
     response: object
 
 
@@ -56,12 +56,12 @@ class Tour:
         response.body = response.getvalue()
         assert response.status_code < 300, (verb, path, response.body)
         route = resolve(who.url(path)).route.replace("<path:item>", "<uid>")
+        self.broker.deliver()
         events = list(Event.objects.filter(pk__gt=before))
         route = re.sub(r"<\w+:", "<", route)
         self.steps.append(
             Step(verb.upper(), route, who.url(path), body, who.name, events, response)
         )
-        self.broker.deliver()
         return response.json() if response.get("Content-Type") == "application/json" else None
 
     def store(self, rows, name="jsonl"):

@@ -127,13 +127,9 @@ def _lease(
         )
         for entry in entries
     ]
-    if not hidden and not any(entry.lapsed for entry in started):
-        return [create(assignment) for assignment in assignments]
     # Someone whose lease ran out may get the same item again, under the same id.
-    anew = ["state", "hidden_check", "suggestion", "withheld", "leased_at", "expires_at"]
-    return Assignment.objects.bulk_create(
-        assignments, update_conflicts=True, unique_fields=["entry", "annotator"], update_fields=anew
-    )
+    anew = ("state", "hidden_check", "suggestion", "withheld", "leased_at", "expires_at")
+    return [create(assignment, ("entry", "annotator"), anew) for assignment in assignments]
 
 
 @prepared

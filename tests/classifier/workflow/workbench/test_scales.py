@@ -59,7 +59,7 @@ def test_a_run_on_a_scale_stands_beside_others_and_answers_in_numbers(rated, tmp
     )
     (texts := tmp_path / "texts.csv").write_text("id,text\n1,ordinary meal\n")
     printed = CliRunner().invoke(predict.command, [str(saved), str(texts)]).stdout
-    assert json.loads(printed)["answer"] == 1
+    assert json.loads(printed)["label"] == 1
 
 
 def test_a_scale_is_learned_from_a_release_and_its_baseline_has_a_mean_error(rated, tmp_path):
