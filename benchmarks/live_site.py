@@ -110,11 +110,11 @@ class Site:
 
 
 @contextmanager
-def site(annotators, *options):
+def site(annotators):
     """On SQLite, unless GOLDSMITH_DATABASE_URL names an empty database."""
     settings = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(Path(folder), *options, **settings) as server,
+        Server(Path(folder), "--processes", "2", **settings) as server,
     ):
         yield Site(server, annotators)

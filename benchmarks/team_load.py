@@ -53,7 +53,7 @@ def overlap_faults(live):
 
 
 def main(people, seconds, items):
-    with site(people, "--processes", "2") as live, ThreadPoolExecutor(people) as pool:
+    with site(people) as live, ThreadPoolExecutor(people) as pool:
         live.fill(items)
         for person in live.team:
             person.begin()

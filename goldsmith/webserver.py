@@ -16,7 +16,7 @@ if __name__ == "__main__":
         address=sys.argv[1],
         port=int(sys.argv[2]),
         interface=Interfaces.WSGI,
-        workers=int(sys.argv[3]) if sys.argv[3:] else 1,
+        workers=int(sys.argv[3]),
         websockets=False,
         blocking_threads=8,
         log_level=LogLevels.error,

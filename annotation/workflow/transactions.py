@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from django.core.files import locks
 from django.db import connection, transaction
 from django.db.models import JSONField, Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
@@ -76,6 +77,11 @@ def batched(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def bare(values: Sequence[int | str]) -> Any:
+    """For an `__in` lookup. Django would convert each value, which outlasts the query itself."""
+    return RawSQL(", ".join(["%s"] * len(values)), values) if values else ()
 
 
 def key_batches(rows: QuerySet[Any], size: int = BATCH) -> Iterator[list[int]]:

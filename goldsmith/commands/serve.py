@@ -20,7 +20,7 @@ EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # each with an address that 
 @click.option(
     "--processes",
     "size",
-    default=1,
+    default=2,
     show_default=True,
     type=click.IntRange(1, 64),
     help="How many web processes share the requests.",

@@ -50,7 +50,7 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = command
-        self.options = options
+        self.options = ("--processes", "1", *options)  # each takes seconds to start
         self.env = environment(self.data_dir, **settings)
         database = self.data_dir / "goldsmith.sqlite3"
         if migrated and "GOLDSMITH_DATABASE_URL" not in settings and not database.exists():

@@ -11,7 +11,7 @@ from annotation.models import Annotation, Entry, Item, Picked, Project, Round, S
 from annotation.workflow.annotate import leases, mix
 from annotation.workflow.draws import even_draws
 from annotation.workflow.review import gold
-from annotation.workflow.transactions import batched, insert, key_batches, locked
+from annotation.workflow.transactions import bare, batched, insert, key_batches, locked
 
 
 def wanted(round: Round, draw: float) -> int:
@@ -83,14 +83,14 @@ def _enrol(
             keys = [key for key in keys if key > round.last_item]
         if round.is_closed or not keys:
             return
-        earlier = Entry.objects.filter(item__in=keys)
+        earlier = Entry.objects.filter(item__in=bare(keys))
         revisits = set(earlier.values_list("item", flat=True))
         if round.further:
             leases.withdraw(earlier.exclude(round__state=Round.State.CLOSED).unfinished())
         votes = Annotation.objects.filter(item__in=revisits, standing=Standing.COUNTED)
         voted = Counter(votes.values_list("item", flat=True))
         prior: Counter[int] = Counter() if round.further else voted
-        items = Item.objects.filter(pk__in=keys).with_text()
+        items = Item.objects.filter(pk__in=bare(keys)).with_text()
         facts = items.values_list("pk", "split", "bridge", "excluded", "quoted", "reserved")
         rows, draws = [], even_draws(len(facts), rng)
         for (key, split, bridge, *unservable), draw in zip(facts, draws, strict=True):

@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from annotation.models import Import, Item, Project, Split
 from annotation.workflow.draws import even_draws
-from annotation.workflow.transactions import BATCH, batched
+from annotation.workflow.transactions import BATCH, bare, batched
 
 Tie = int | str  # a text's digest or a group's name
 
@@ -72,8 +72,8 @@ class Known:
         for some in batched(ties, 2 * BATCH):
             digests = [tie for tie in some if isinstance(tie, int)]
             groups = [tie for tie in some if isinstance(tie, str)]
-            yield "digest", self.items.filter(digest__in=digests)
-            yield "group", self.items.exclude(group="").filter(group__in=groups)
+            yield "digest", self.items.filter(digest__in=bare(digests))
+            yield "group", self.items.exclude(group="").filter(group__in=bare(groups))
 
 
 def place(newcomers: Sequence[Newcomer], source: Import, rng: Random) -> None:

@@ -20,7 +20,7 @@ from annotation.workflow.imports.contract import Staging
 from annotation.workflow.imports.filling import blank_digest
 from annotation.workflow.imports.rejections import LISTED
 from annotation.workflow.texts import digest
-from annotation.workflow.transactions import BATCH, batched, insert
+from annotation.workflow.transactions import BATCH, bare, batched, insert
 
 _BATCH_LENGTH = 5_000_000  # characters, so that long texts do not fill the memory
 
@@ -114,7 +114,7 @@ class Stager:
                 self.staging.rejections.add(row.line, row.reason)
             else:
                 named.append((row.id or id_from_content(row), row))
-        stored = self._items.filter(uid__in=[uid for uid, _ in named])
+        stored = self._items.filter(uid__in=bare([uid for uid, _ in named]))
         texts = dict(stored.values_list("uid", "text"))
         blanks = dict(stored.without_text().values_list("uid", "pk")) if texts else {}
         names = {_stand_in_id(key): uid for uid, key in blanks.items()}
