@@ -1,3 +1,5 @@
+import gc
+
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
@@ -6,3 +8,4 @@ from goldsmith import boot
 boot.setup()
 application = get_wsgi_application()
 get_resolver().url_patterns  # noqa: B018 (load the views now, not in the first request)
+gc.freeze()  # or each full collection would walk through all the code, and stall a request
