@@ -1,5 +1,6 @@
 """The routes that an annotator uses. Nothing here may show another's answer, gold or metadata."""
 
+from dataclasses import asdict
 from typing import Any
 
 from rest_framework import serializers as s
@@ -38,7 +39,7 @@ class AssignmentOut(Shape):
             "id": instance.pk,
             "round": instance.entry.round.number,
             "state": instance.state,
-            "item": self.fields["item"].to_representation(instance.entry.item),
+            "item": ShownItem(context=self.context).to_representation(instance.entry.item),
             "suggestions": {
                 q.name: {"value": values[q.name], "confidence": offered[q.id]["confidence"]}
                 for q in questions
@@ -63,6 +64,12 @@ class NextOut(Shape):
     guideline_version = s.IntegerField()
     setup = s.CharField(help_text="Changes whenever a question or label does.")
 
+    # These replies come at every key press, so they do without building their fields.
+    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
+        write, hold = AssignmentOut(context=self.context).to_representation, instance["hold"]
+        assignments = [write(each) for each in instance["assignments"]]
+        return instance | {"assignments": assignments, "hold": hold and asdict(hold)}
+
 
 class AnnotationIn(Shape):
     answers = Fields()
@@ -73,10 +80,15 @@ class AnnotationIn(Shape):
 class AnnotationOut(Shape):
     answers = Answers()
     revision = s.IntegerField()
-    surplus = s.SerializerMethodField()
+    surplus = s.BooleanField()
 
-    def get_surplus(self, annotation: Annotation) -> bool:
-        return annotation.standing == Standing.SURPLUS
+    def to_representation(self, instance: Annotation) -> dict[str, Any]:
+        questions = specs.questions(self.context["call"].project)
+        return {
+            "answers": specs.export(questions, instance.answers),
+            "revision": instance.revision,
+            "surplus": instance.standing == Standing.SURPLUS,
+        }
 
 
 class FlagIn(Shape):

@@ -4,6 +4,7 @@ Django takes about ten times as long to build a query as SQLite takes to answer 
 keep the ORM's wording and its handling of values, and skip the building.
 """
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache, wraps
@@ -13,6 +14,10 @@ from typing import Any, ParamSpec, TypeVar
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models.base import ModelState
+from django.db.models.query import ModelIterable
+
+from annotation.models.statements import Statement, execute
 
 P = ParamSpec("P")
 M = TypeVar("M", bound=Model)
@@ -21,7 +26,8 @@ Row = TypeVar("Row")
 LONGEST_LIST = 8  # each length is a statement of its own, and a long list outweighs the building
 MOST_KEPT = 500
 # Each value of a call has a number from here on, by which it is found among a query's parameters.
-FIRST_SLOT = 2**62
+FIRST_SLOT = 4 * 10**18
+_SLOT = re.compile(r"\b40{15}\d{3}\b")
 
 
 class _Slot(Expression):
@@ -35,22 +41,52 @@ class _Slot(Expression):
         return "%s", (self.number,)
 
 
-class _Statement:
-    """A query set whose compiler repeats its first answer. It belongs to one connection."""
+class _Query:
+    """A query set, compiled. It belongs to one connection."""
 
     def __init__(self, rows: Any) -> None:
-        compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, self._parameters = compiler.as_sql()
-        self._rows, self._filled = rows, self._parameters
-        converters = compiler.get_converters([column[0] for column in compiler.select])
-        compiler.as_sql = lambda: (sql, self._filled)
-        compiler.get_converters = lambda columns: converters
-        rows.query.get_compiler = lambda *args, **options: compiler
+        self._compiler = compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._parameters = compiler.as_sql()
+        if connection.vendor == "postgresql":
+            self._write_constants_in()
+        self._converters = compiler.get_converters([column[0] for column in compiler.select])
+        self._make: Callable[[Any], Any] = tuple
+        if rows._iterable_class is ModelIterable:
+            self._make = _maker(compiler.klass_info, compiler.select, compiler.annotation_col_map)
+
+    def _write_constants_in(self) -> None:
+        """A plan that is kept can use a partial index only if it sees the query's constants."""
+        whole = self._compiler.connection.ops.compose_sql(self._sql, self._parameters)
+        self._parameters = [int(number) for number in _SLOT.findall(whole)]
+        self._sql = _SLOT.sub("%s", whole.replace("%", "%%"))
 
     def run(self, values: Sequence[Any]) -> list[Any]:
         slots = dict(enumerate(values, FIRST_SLOT))
-        self._filled = [slots.get(p, p) if type(p) is int else p for p in self._parameters]
-        return list(self._rows._iterable_class(self._rows))
+        filled = [slots.get(p, p) if type(p) is int else p for p in self._parameters]
+        rows = execute(Statement(self._sql, filled))
+        return list(map(self._make, self._compiler.apply_converters(rows, self._converters)))
+
+
+def _maker(info: dict[str, Any], select: list[Any], extra: dict[str, int]) -> Callable[[Any], Any]:
+    """Makes a row's object and those selected with it, as `from_db` does but with no `__init__`."""
+    model = info["model"]
+    places = {select[n][0].target.attname: n for n in info["select_fields"]} | extra
+    key = places[model._meta.pk.attname]
+    related = [(each, _maker(each, select, {})) for each in info.get("related_klass_infos", ())]
+
+    def make(row: Sequence[Any]) -> Any:
+        if row[key] is None:
+            return None
+        made = object.__new__(model)
+        vars(made).update({name: row[n] for name, n in places.items()}, _state=ModelState())
+        made._state.adding, made._state.db = False, DEFAULT_DB_ALIAS
+        for relation, make_other in related:
+            relation["local_setter"](made, other := make_other(row))
+            if other is not None:
+                relation["remote_setter"](other, made)
+        return made
+
+    return make
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -58,6 +94,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 
     Positional arguments are numbers, strings, times, or lists of keys, never None. The function
     may only compare fields with them. Keyword arguments may shape the query, as a limit does.
+    The rows are objects, or the tuples of `values_list`.
     """
 
     @wraps(build)
@@ -65,7 +102,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         lengths = tuple(len(each) if isinstance(each, list) else None for each in arguments)
         if any(length is not None and not 0 < length <= LONGEST_LIST for length in lengths):
             return list(build(*arguments, **shape))
-        kept: dict[Hashable, _Statement] = vars(connections[DEFAULT_DB_ALIAS]).setdefault(
+        kept: dict[Hashable, _Query] = vars(connections[DEFAULT_DB_ALIAS]).setdefault(
             "prepared", {}
         )
         key = (build, lengths, *shape.items())
@@ -74,7 +111,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
                 kept.clear()
             slots: Any = _slots(lengths)
             try:
-                kept[key] = _Statement(build(*slots, **shape))
+                kept[key] = _Query(build(*slots, **shape))
             except EmptyResultSet:  # as with a limit of 0
                 return []
         return kept[key].run(list(_flat(arguments)))
@@ -94,29 +131,31 @@ def _flat(arguments: Sequence[Any]) -> Iterator[Any]:
             yield connection.ops.adapt_datetimefield_value(value) if is_time else value
 
 
-def store(row: Model, *names: str) -> None:
-    """Like `row.save(update_fields=names)`, for plain values."""
+def change(row: Model, *names: str) -> Statement:
+    """What `row.save(update_fields=names)` would do, for plain values."""
     sql, fields = _update(type(row), names)
-    with connection.cursor() as cursor:
-        cursor.execute(sql, [*_values(row, fields), row.pk])
+    return Statement(sql, [*_values(row, fields), row.pk])
 
 
 def count_up(row: Model, name: str) -> None:
     """Add one to a column in the database, whatever `row` holds."""
-    with connection.cursor() as cursor:
-        table = row._meta.db_table
-        cursor.execute(f'UPDATE "{table}" SET "{name}" = "{name}" + 1 WHERE "id" = %s', [row.pk])
+    sql = f'UPDATE "{row._meta.db_table}" SET "{name}" = "{name}" + 1 WHERE "id" = %s'
+    execute(Statement(sql, [row.pk]))
 
 
-def create(row: M, unique: tuple[str, ...] = (), anew: tuple[str, ...] = ()) -> M:
+def create(
+    row: M,
+    along: Sequence[Statement] = (),
+    unique: tuple[str, ...] = (),
+    anew: tuple[str, ...] = (),
+) -> M:
     """Like `row.save()` for a new row with plain values and a counted key.
 
-    If a row with the same `unique` fields is there already, that one gets the fields `anew`.
+    The changes `along` go in the same trip. If a row with the same `unique` fields is there
+    already, that one gets the fields `anew`.
     """
     sql, fields = _insert(type(row), unique, anew)
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _values(row, fields))
-        (row.pk,) = cursor.fetchone()
+    ((row.pk,),) = execute(Statement(sql, _values(row, fields)), along)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     return row
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -104,8 +105,23 @@ def insert(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
             row[n] = None if row[n] is None else json.dumps(row[n])
     quote = connection.ops.quote_name
     columns = ", ".join(quote(field.column) for field in fields)
-    marks = ", ".join(["%s"] * len(fields))
+    target = f"{quote(model._meta.db_table)} ({columns})"
+    sql = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "sqlite" or len(values) == 1:
+            cursor.executemany(sql, values)
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in values:
+                    copy.write_row(row)
+            if len(values) >= BATCH // 10:
+                transaction.on_commit(partial(_keep_statistics, model._meta.db_table))
+
+
+def _keep_statistics(table: str) -> None:
+    """Once a table has grown by a quarter. Autovacuum would leave plans wrong for a minute."""
+    grown = "pg_relation_size(oid) / current_setting('block_size')::int > 1.25 * relpages + 50"
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", values
-        )
+        cursor.execute(f"SELECT 1 FROM pg_class WHERE oid = %s::regclass AND {grown}", [table])
+        if cursor.fetchone():
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")

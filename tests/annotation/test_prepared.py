@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.models import Event, Item, Project
-from annotation.models.prepared import LONGEST_LIST, count_up, create, prepared, store
+from annotation.models.prepared import LONGEST_LIST, change, count_up, create, prepared
 
 
 def test_a_prepared_query_is_built_once_and_gives_each_call_its_own_rows(team):
@@ -40,7 +40,7 @@ def test_lists_of_any_length_and_limits_give_what_the_plain_query_gives(team):
 
     quick = prepared(plain)
     for length in range(len(keys) + 1):
-        for most in (1, 100):
+        for most in (0, 1, 100):
             assert quick(keys[:length], most=most) == list(plain(keys[:length], most=most))
 
 
@@ -57,7 +57,10 @@ def test_quick_writes_store_what_save_would(team):
     assert Event.objects.values_list("text", "created_at").get(pk=event.pk) == (event.text, now)
 
     project.name, project.description, project.archived_at = "New", "Not stored", now
-    store(project, "name", "archived_at")
+    lead.quota = 7
+    changes = [change(project, "name", "archived_at"), change(lead, "quota")]
+    create(Event(project=project, actor=lead, text="With others", created_at=now), changes)
+    assert project.annotators.get().quota == 7
     count_up(project, "gold_changes")
     count_up(project, "gold_changes")
     row = Project.objects.values_list("name", "description", "archived_at", "gold_changes").get()

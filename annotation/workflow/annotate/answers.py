@@ -10,7 +10,8 @@ from django.utils import timezone
 from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
 from annotation.models import Annotation, Annotator, Assignment, Entry, Round, Standing
-from annotation.models.prepared import create, prepared, store
+from annotation.models.prepared import change, create, prepared
+from annotation.models.statements import Statement, execute
 from annotation.workflow import specs
 from annotation.workflow.annotate import leases
 from annotation.workflow.define import tokens
@@ -99,7 +100,7 @@ def _create(
         standing = Standing.SURPLUS
     else:
         standing = Standing.PENDING if round.is_pilot or round.further else Standing.COUNTED
-    _end(lease, Assignment.State.ANSWERED, now)
+    changes = [_end(lease, Assignment.State.ANSWERED, now), change(entry, "answered", "free")]
     annotation = Annotation(
         assignment=lease,
         round=round,
@@ -117,7 +118,7 @@ def _create(
         created_at=now,
         updated_at=now,
     )
-    return create(annotation)
+    return create(annotation, changes)
 
 
 def _take_place(lease: Assignment) -> bool:
@@ -128,13 +129,12 @@ def _take_place(lease: Assignment) -> bool:
             return False
         entry.free -= 1
     entry.answered += 1
-    store(entry, "answered", "free")
     return True
 
 
-def _end(lease: Assignment, state: str, now: datetime) -> None:
+def _end(lease: Assignment, state: str, now: datetime) -> Statement:
     lease.state, lease.expires_at, lease.ended_at = state, None, now
-    store(lease, "state", "expires_at", "ended_at")
+    return change(lease, "state", "expires_at", "ended_at")
 
 
 def _met_before(actor: Annotator, entry: Entry) -> bool:
@@ -196,5 +196,5 @@ def skip(actor: Annotator, assignment: int) -> Assignment:
             lease.ended_at = timezone.now()
             leases.release(lease, Assignment.State.SKIPPED)
         elif lease.state == Assignment.State.RETURNED:
-            _end(lease, Assignment.State.SKIPPED, timezone.now())
+            execute(_end(lease, Assignment.State.SKIPPED, timezone.now()))
         return lease

@@ -10,16 +10,20 @@ and `offers` says which suggestions go with them.
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.access import Can
 from annotation.models import Annotation, Annotator, Assignment, Cursor, Entry, Round, Standing
-from annotation.models.prepared import create, prepared, store
+from annotation.models.prepared import change, create, prepared
+from annotation.models.statements import execute
 from annotation.workflow.annotate import leases, mix, offers
 from annotation.workflow.define import tokens
 from annotation.workflow.quality import checks, holds
 from annotation.workflow.transactions import acting
+
+HELD = Assignment.State.HELD
+TAKING_CHANGES = ("free", "ticket", "picked", "priority", "control", "control_share")  # of an entry
 
 
 def rounds_for(actor: Annotator) -> QuerySet[Round]:
@@ -33,7 +37,16 @@ def _open_to(project: int, annotator: int) -> QuerySet[Round]:
     return rounds.filter(Q(everyone=True) | Exists(chosen)).order_by("-number")
 
 
-_rounds = prepared(_open_to)
+@prepared
+def _rounds(project: int, annotator: int, now: datetime) -> QuerySet[Any]:
+    """With this person's cursor, and with facts that save most requests two more queries."""
+    cursors = Cursor.objects.filter(round=OuterRef("pk"), annotator=annotator)
+    return _open_to(project, annotator).annotate(
+        cursor_key=Subquery(cursors.values("pk")),
+        cursor_ticket=Subquery(cursors.values("ticket")),
+        any_held=Exists(Assignment.objects.filter(annotator=annotator, state=HELD)),
+        any_overdue=Exists(_overdue(project, annotator, now)),
+    )
 
 
 def take(actor: Annotator, count: int = 1) -> list[Assignment]:
@@ -46,11 +59,14 @@ def take(actor: Annotator, count: int = 1) -> list[Assignment]:
             return []
         now = timezone.now()
         lease = timedelta(minutes=project.lease_minutes)
-        for overdue in _overdue(project.pk, actor.pk, now):
-            leases.release(overdue, Assignment.State.RETURNED)
+        rounds = _rounds(project.pk, actor.pk, now)
+        if rounds and rounds[0].any_overdue:
+            leases.take_back(_overdue(project.pk, actor.pk, now))
+            rounds = _rounds(project.pk, actor.pk, now)
 
-        rounds = _rounds(project.pk, actor.pk)
-        taken = _held(actor.pk, [round.pk for round in rounds], most=count)
+        taken = []
+        if rounds and rounds[0].any_held:
+            taken = _held(actor.pk, [round.pk for round in rounds], most=count)
         if ageing := [a.pk for a in taken if a.expires_at and a.expires_at < now + lease / 2]:
             Assignment.objects.filter(pk__in=ageing).update(expires_at=now + lease)
         for round in rounds:
@@ -62,7 +78,6 @@ def take(actor: Annotator, count: int = 1) -> list[Assignment]:
     return taken
 
 
-@prepared
 def _overdue(project: int, but: int, now: datetime) -> QuerySet[Assignment]:
     """Only a held lease has an end."""
     overdue = Assignment.objects.filter(expires_at__lt=now)
@@ -72,16 +87,14 @@ def _overdue(project: int, but: int, now: datetime) -> QuerySet[Assignment]:
 
 @prepared
 def _held(annotator: int, rounds: list[int], *, most: int) -> QuerySet[Assignment]:
-    held = Assignment.objects.filter(
-        annotator=annotator, state=Assignment.State.HELD, entry__round__in=rounds
-    )
+    held = Assignment.objects.filter(annotator=annotator, state=HELD, entry__round__in=rounds)
     return held.select_related("entry__item", "entry__round").order_by("pk")[:most]
 
 
 def _quota_left(actor: Annotator, round: Round, unlimited: int) -> int:
     if actor.quota is None and round.quota is None:
         return unlimited
-    mine = actor.assignments.filter(state__in=[Assignment.State.HELD, Assignment.State.ANSWERED])
+    mine = actor.assignments.filter(state__in=[HELD, Assignment.State.ANSWERED])
     left = unlimited
     if actor.quota is not None:
         left = min(left, actor.quota - mine.count())
@@ -91,25 +104,26 @@ def _quota_left(actor: Annotator, round: Round, unlimited: int) -> int:
 
 
 def _lease(
-    actor: Annotator, round: Round, wanted: int, now: datetime, until: datetime
+    actor: Annotator, round: Any, wanted: int, now: datetime, until: datetime
 ) -> list[Assignment]:
-    (cursor,) = _cursors(round.pk, actor.pk) or [create(Cursor(round=round, annotator=actor))]
+    """`round` comes from `_rounds`."""
+    cursor = Cursor(round.cursor_key, round.pk, actor.pk, round.cursor_ticket or 0)
+    if cursor.pk is None:
+        create(cursor)
     hidden = checks.draw(actor, round, wanted, lambda: _waiting(actor, round, cursor, wanted))
     wanted -= len(hidden)
     started = _started(actor.pk, round.pk, cursor.ticket, further=round.further, most=wanted)
     fresh = list(mix.start(round, wanted - len(started)))
-    if fresh:
-        store(round, "last_ticket", "enrolled", "started")
+    changes = [change(round, "last_ticket", "enrolled", "started")] if fresh else []
     reached = started[-1].ticket if started and len(started) == wanted else round.last_ticket
     if wanted and reached != cursor.ticket:
         cursor.ticket = reached
-        store(cursor, "ticket")
+        changes.append(change(cursor, "ticket"))
 
     entries = started + fresh
     for entry in entries:
         entry.free, entry.round = entry.free - 1, round
         offers.draw_lot(actor.project, entry)
-        store(entry, "free", "ticket", "picked", "priority", "control", "control_share")
     offered = dict.fromkeys((e.pk for e in (*entries, *hidden.values())), offers.Offer())
     offered |= offers.for_entries(actor.project, entries)
     offered |= offers.made_before(actor, [e for e in started if e.lapsed])
@@ -129,12 +143,14 @@ def _lease(
     ]
     # Someone whose lease ran out may get the same item again, under the same id.
     anew = ("state", "hidden_check", "suggestion", "withheld", "leased_at", "expires_at")
-    return [create(assignment, ("entry", "annotator"), anew) for assignment in assignments]
-
-
-@prepared
-def _cursors(round: int, annotator: int) -> QuerySet[Cursor]:
-    return Cursor.objects.filter(round=round, annotator=annotator)
+    for assignment in assignments:
+        if not assignment.hidden_check:
+            changes.append(change(assignment.entry, *TAKING_CHANGES))
+        create(assignment, changes, ("entry", "annotator"), anew)
+        changes.clear()
+    for each in changes:
+        execute(each)
+    return assignments
 
 
 def _waiting(actor: Annotator, round: Round, cursor: Cursor, most: int) -> int:
