@@ -11,6 +11,8 @@ from goldsmith.processes import follow_parent
 
 if __name__ == "__main__":
     follow_parent()
+    # A thread that holds a lock in the database must not wait 5 ms for the GIL after each query.
+    sys.setswitchinterval(0.0005)
     Granian(
         "goldsmith.wsgi:application",
         address=sys.argv[1],

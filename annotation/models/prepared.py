@@ -29,6 +29,8 @@ MOST_KEPT = 500
 FIRST_SLOT = 4 * 10**18
 _SLOT = re.compile(r"\b40{15}\d{3}\b")
 
+_kept: dict[Hashable, "_Query"] = {}
+
 
 class _Slot(Expression):
     """Passes a slot's number through a field of any type. A list of keys takes them bare."""
@@ -42,7 +44,7 @@ class _Slot(Expression):
 
 
 class _Query:
-    """A query set, compiled. It belongs to one connection."""
+    """A query set, compiled. Threads share it."""
 
     def __init__(self, rows: Any) -> None:
         self._compiler = compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
@@ -102,19 +104,16 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         lengths = tuple(len(each) if isinstance(each, list) else None for each in arguments)
         if any(length is not None and not 0 < length <= LONGEST_LIST for length in lengths):
             return list(build(*arguments, **shape))
-        kept: dict[Hashable, _Query] = vars(connections[DEFAULT_DB_ALIAS]).setdefault(
-            "prepared", {}
-        )
-        key = (build, lengths, *shape.items())
-        if key not in kept:
-            if len(kept) >= MOST_KEPT:
-                kept.clear()
+        key = (build, connection.vendor, lengths, *shape.items())
+        if not (query := _kept.get(key)):
+            if len(_kept) >= MOST_KEPT:
+                _kept.clear()
             slots: Any = _slots(lengths)
             try:
-                kept[key] = _Query(build(*slots, **shape))
+                query = _kept[key] = _Query(build(*slots, **shape))
             except EmptyResultSet:  # as with a limit of 0
                 return []
-        return kept[key].run(list(_flat(arguments)))
+        return query.run(list(_flat(arguments)))
 
     return run
 

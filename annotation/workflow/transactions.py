@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,11 +18,34 @@ from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
 from annotation.models import Annotator, Event, Item, Project
 from annotation.models.prepared import prepared
+from annotation.models.statements import Statement, execute
 
 T = TypeVar("T")
 
 # Rows per transaction in long work. Annotators wait for the lock, so this bounds their delay.
 BATCH = 1000
+PROJECT_LOCKS = 0x676F6C64  # PostgreSQL's advisory locks: any number that no other program uses
+
+_is_shared = ContextVar("is_shared", default=False)
+
+
+class NotAlone(Exception):
+    """The work shares the project's lock, and has come to a step that needs all of it."""
+
+
+def alone() -> None:
+    """Call before a step that `sharing` does not allow."""
+    if _is_shared.get():
+        raise NotAlone
+
+
+@contextmanager
+def shared() -> Iterator[None]:
+    _is_shared.set(True)
+    try:
+        yield
+    finally:
+        _is_shared.set(False)
 
 
 @contextmanager
@@ -30,7 +54,11 @@ def locked(project: Project) -> Iterator[Project]:
 
     On SQLite the transaction itself is the lock. The queue's counts and gold rely on it.
     """
+    alone()
     with _in_turn():
+        if connection.vendor == "postgresql":
+            lock = f"SELECT pg_advisory_xact_lock({PROJECT_LOCKS}, %s::int)"
+            execute(Statement(lock, [project.pk]))
         found = _lock(project.pk)
         if not found or found[0].deleted_at:
             raise NotFound("This project has been deleted.")

@@ -9,15 +9,15 @@ from django.utils import timezone
 
 from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
-from annotation.models import Annotation, Annotator, Assignment, Entry, Round, Standing
+from annotation.models import Annotation, Annotator, Assignment, Entry, Project, Round, Standing
 from annotation.models.prepared import change, create, prepared
 from annotation.models.statements import Statement, execute
-from annotation.workflow import specs
+from annotation.workflow import sharing, specs
 from annotation.workflow.annotate import leases
 from annotation.workflow.define import tokens
 from annotation.workflow.quality import holds
 from annotation.workflow.review import gold
-from annotation.workflow.transactions import acting
+from annotation.workflow.transactions import acting, alone
 
 ENDED = (Assignment.State.ANSWERED, Assignment.State.SKIPPED)
 PLACED = (Standing.COUNTED, Standing.PENDING)  # a new answer with one of these took a place
@@ -38,6 +38,7 @@ def _holders(user: int, assignment: int) -> QuerySet[Annotator]:
 
 
 def access_assignment(actor: Annotator, assignment: int) -> Assignment:
+    """Inside a transaction, for which it locks the assignment and its entry."""
     for found in _assignment(actor.pk, assignment):
         return found
     raise NotFound
@@ -49,7 +50,9 @@ def history(actor: Annotator) -> QuerySet[Assignment]:
 
 @prepared
 def _assignment(annotator: int, key: int) -> QuerySet[Assignment]:
-    return _assignments(annotator).filter(pk=key)
+    return (
+        _assignments(annotator).filter(pk=key).select_for_update(no_key=True, of=("self", "entry"))
+    )
 
 
 def _assignments(annotator: int) -> QuerySet[Assignment]:
@@ -64,9 +67,12 @@ def answer(
     revision: int | None = None,
     seconds: float | None = None,
 ) -> Annotation:
-    with acting(actor, Can.LABEL) as project:
+    def work(project: Project) -> Annotation:
         lease = access_assignment(actor, assignment)
         entry = lease.entry
+        # Only then is it sure that no other entry of the item is being answered.
+        if lease.state != Assignment.State.HELD or entry.revisit or entry.round.is_closed:
+            alone()
         tokens.ensure(project, [entry.item])
         stored = specs.parse_all(specs.questions(project), answers, entry.item.passage)
         if lease.state == Assignment.State.ANSWERED:
@@ -81,6 +87,8 @@ def answer(
                 gold.replace_earlier_answers(entry)
             gold.settle(project, [entry.item_id])
         return annotation
+
+    return sharing.labeling(actor, work)
 
 
 def _create(

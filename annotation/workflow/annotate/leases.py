@@ -4,6 +4,7 @@ from django.db.models import F, QuerySet
 
 from annotation.models import Assignment, Cursor, Entry, Item, Round
 from annotation.models.rounds import EntryQuerySet
+from annotation.workflow.transactions import alone
 
 
 def take_back(assignments: QuerySet[Assignment]) -> None:
@@ -13,6 +14,7 @@ def take_back(assignments: QuerySet[Assignment]) -> None:
 
 
 def release(assignment: Assignment, state: str) -> None:
+    alone()
     assignment.state, assignment.expires_at = state, None
     assignment.save(update_fields=["state", "expires_at", "ended_at"])
     if not assignment.hidden_check:
@@ -21,6 +23,7 @@ def release(assignment: Assignment, state: str) -> None:
 
 def offer(entry: Entry, **changes: object) -> None:
     """Change an entry, and give it a ticket beyond everyone's cursor so that all see it again."""
+    alone()
     rounds = Round.objects.filter(pk=entry.round_id)
     rounds.update(last_ticket=F("last_ticket") + 1)
     ticket = rounds.values_list("last_ticket", flat=True).get()
@@ -28,6 +31,7 @@ def offer(entry: Entry, **changes: object) -> None:
 
 
 def withdraw(entries: QuerySet[Entry], **changes: object) -> None:
+    alone()
     Assignment.objects.filter(entry__in=entries, state=Assignment.State.HELD).update(
         state=Assignment.State.RETURNED, expires_at=None
     )
@@ -44,6 +48,7 @@ def follow_item(item: Item) -> None:
 
 def put_back(entries: EntryQuerySet) -> None:
     """Offer withdrawn entries again, if their items can be served and no later round has them."""
+    alone()
     away = entries.filter(
         withdrawn=True, item__excluded=False, item__quoted=False, item__reserved=False
     )

@@ -13,14 +13,22 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from annotation.access import Can
-from annotation.models import Annotation, Annotator, Assignment, Cursor, Entry, Round, Standing
+from annotation.models import (
+    Annotation,
+    Annotator,
+    Assignment,
+    Cursor,
+    Entry,
+    Project,
+    Round,
+    Standing,
+)
 from annotation.models.prepared import change, create, prepared
 from annotation.models.statements import execute
+from annotation.workflow import sharing
 from annotation.workflow.annotate import leases, mix, offers
 from annotation.workflow.define import tokens
 from annotation.workflow.quality import checks, holds
-from annotation.workflow.transactions import acting
 
 HELD = Assignment.State.HELD
 TAKING_CHANGES = ("free", "ticket", "picked", "priority", "control", "control_share")  # of an entry
@@ -41,11 +49,12 @@ def _open_to(project: int, annotator: int) -> QuerySet[Round]:
 def _rounds(project: int, annotator: int, now: datetime) -> QuerySet[Any]:
     """With this person's cursor, and with facts that save most requests two more queries."""
     cursors = Cursor.objects.filter(round=OuterRef("pk"), annotator=annotator)
+    overdue = _overdue(project, annotator, now).order_by("expires_at")  # so as to use its index
     return _open_to(project, annotator).annotate(
         cursor_key=Subquery(cursors.values("pk")),
         cursor_ticket=Subquery(cursors.values("ticket")),
         any_held=Exists(Assignment.objects.filter(annotator=annotator, state=HELD)),
-        any_overdue=Exists(_overdue(project, annotator, now)),
+        any_overdue=Subquery(overdue.values("pk")[:1]),
     )
 
 
@@ -53,28 +62,32 @@ def take(actor: Annotator, count: int = 1) -> list[Assignment]:
     """Up to `count` assignments, those already held first."""
     if actor.project.archived_at:
         return []
-    with acting(actor, Can.LABEL) as project:
-        holds.refresh(actor)
-        if holds.on(actor):
-            return []
-        now = timezone.now()
-        lease = timedelta(minutes=project.lease_minutes)
-        rounds = _rounds(project.pk, actor.pk, now)
-        if rounds and rounds[0].any_overdue:
-            leases.take_back(_overdue(project.pk, actor.pk, now))
-            rounds = _rounds(project.pk, actor.pk, now)
+    taken = sharing.labeling(actor, lambda project: _take(actor, project, count), leasing=True)
+    tokens.ensure(actor.project, [assignment.entry.item for assignment in taken])
+    return taken
 
-        taken = []
-        if rounds and rounds[0].any_held:
-            taken = _held(actor.pk, [round.pk for round in rounds], most=count)
-        if ageing := [a.pk for a in taken if a.expires_at and a.expires_at < now + lease / 2]:
-            Assignment.objects.filter(pk__in=ageing).update(expires_at=now + lease)
-        for round in rounds:
-            round.project = project
-            wanted = min(count - len(taken), _quota_left(actor, round, count))
-            if wanted > 0:
-                taken += _lease(actor, round, wanted, now, now + lease)
-    tokens.ensure(project, [assignment.entry.item for assignment in taken])
+
+def _take(actor: Annotator, project: Project, count: int) -> list[Assignment]:
+    holds.refresh(actor)
+    if holds.on(actor):
+        return []
+    now = timezone.now()
+    lease = timedelta(minutes=project.lease_minutes)
+    rounds = _rounds(project.pk, actor.pk, now)
+    if rounds and rounds[0].any_overdue:
+        leases.take_back(_overdue(project.pk, actor.pk, now))
+        rounds = _rounds(project.pk, actor.pk, now)
+
+    taken = []
+    if rounds and rounds[0].any_held:
+        taken = _held(actor.pk, [round.pk for round in rounds], most=count)
+    if ageing := [a.pk for a in taken if a.expires_at and a.expires_at < now + lease / 2]:
+        Assignment.objects.filter(pk__in=ageing, state=HELD).update(expires_at=now + lease)
+    for round in rounds:
+        round.project = project
+        wanted = min(count - len(taken), _quota_left(actor, round, count))
+        if wanted > 0:
+            taken += _lease(actor, round, wanted, now, now + lease)
     return taken
 
 
