@@ -158,14 +158,15 @@ def assert_accessible():
     """Playwright evaluates axe through the debugger, so the page's CSP stays in force."""
     axe = Axe()
 
-    def check(page):
+    def check(page, without=()):
         # Preloading would fetch style sheets again and inject them inline, against the CSP.
         options = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"], "preload": False}
         if page.evaluate("!window.axe"):
             page.evaluate(f"() => {{ {axe.axe_script} }}")
+        run = "([exclude, options]) => axe.run({ exclude }, options)"
         found = [
             f"{violation['id']} at {node['target']}: {node['failureSummary']}"
-            for violation in page.evaluate("options => axe.run(options)", options)["violations"]
+            for violation in page.evaluate(run, [list(without), options])["violations"]
             for node in violation["nodes"]
         ]
         assert not found, "\n".join([page.url, *found])

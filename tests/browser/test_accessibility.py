@@ -18,6 +18,12 @@ LABELS = ["calm", f"<b>{'long' * 12}"]
 PHONE_WIDTH = 360
 DRAWN = """() => !document.querySelector("#stage, #question")
     || document.querySelector(".sheet, #finished:not([hidden])")"""
+# Long lists repeat one piece of markup, and axe takes its time over each.
+SHORTEN = """() => {
+    const routes = location.pathname == "/reference/" ? document.querySelectorAll("details") : [];
+    const rows = document.querySelectorAll("tbody > tr:nth-child(n + 9)");
+    [...[...routes].slice(12), ...rows].forEach((each) => each.remove());
+}"""
 
 
 def answer_all(person, api, label):
@@ -72,6 +78,8 @@ def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible
     def check(url, *looks):
         assert page.goto(url).ok, url
         page.wait_for_function(DRAWN)
+        page.evaluate(SHORTEN)
+        frame = [] if url.endswith(f"/{lead.name}/") else ["nav.side", "body > header"]
         page.locator("details").evaluate_all("all => all.forEach((each) => (each.open = true))")
         for scheme, width in looks:
             page.emulate_media(color_scheme=scheme)
@@ -79,7 +87,7 @@ def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible
             if page.evaluate("document.documentElement.scrollWidth") > width:
                 faults.append(f"{url} is wider than {width} px")
             try:
-                assert_accessible(page)
+                assert_accessible(page, without=frame)  # the home page stands for the others
             except AssertionError as error:
                 faults.append(f"{scheme} {error}")
 

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 
 os.environ["GOLDSMITH_DATA_DIR"] = _scratch = tempfile.mkdtemp(prefix="goldsmith-tests-")
+os.environ["CELERY_SKIP_CHECKS"] = "1"  # or every test with a broker would run Django's checks
 os.environ.pop("GOLDSMITH_URL", None)
 os.environ.pop("GOLDSMITH_STORAGE_URL", None)
 if os.environ.get("TEST_POSTGRES"):  # `databases.py` starts it, and fills in the port

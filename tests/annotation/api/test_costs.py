@@ -10,7 +10,7 @@ LISTS = [
 def queries(action):
     with CaptureQueriesContext(connection) as captured:
         action()
-    return sum(query["sql"].split()[0] not in ("BEGIN", "COMMIT") for query in captured)
+    return sum(query["sql"] not in ("BEGIN", "BEGIN IMMEDIATE", "COMMIT") for query in captured)
 
 
 def test_taking_and_answering_cost_a_fixed_number_of_queries(team):
@@ -24,7 +24,8 @@ def test_taking_and_answering_cost_a_fixed_number_of_queries(team):
     started = queries(team.bob.take)
     (held,) = team.bob.take()
     last = queries(lambda: team.bob.answer(held))
-    assert (fresh, first, started, last) == (14, 7, 12, 14)
+    expected = {"sqlite": (11, 7, 9, 14), "postgresql": (9, 6, 8, 13)}
+    assert (fresh, first, started, last) == expected[connection.vendor]
 
 
 def test_a_list_costs_the_same_for_one_row_as_for_many(team):

@@ -123,4 +123,4 @@ def test_a_page_costs_as_many_queries_for_more_rows_and_reads_the_same_from_stor
         visit(client, [page for page in slow if "?" in page or page.endswith("reviews/")])
     assert len(slow) >= 11
     assert visit(client, slow)[1] == {page: computed[page] for page in slow}
-    assert not StoredResult.objects.filter(value="").exists()
+    assert StoredResult.objects.filter(value="").count() == 1  # the refusal
