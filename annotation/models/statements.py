@@ -3,13 +3,14 @@
 On PostgreSQL, planning a statement and a trip to the server each outlast its work.
 """
 
+import select
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-TRUSTED_SECONDS = 1  # a connection that worked so lately needs no health check
+TRUSTED_SECONDS = 1
 
 
 class Statement(NamedTuple):
@@ -41,7 +42,7 @@ def _cursor_for(sql: str, database: Any) -> tuple[str, Any]:
 
     This one sends them apart. It keeps its converters while it is given the very same string.
     """
-    if time.monotonic() - getattr(database, "worked_at", 0) < TRUSTED_SECONDS:
+    if not database.health_check_done and _seems_alive(database):
         database.health_check_done = True
     database.close_if_health_check_failed()
     database.ensure_connection()
@@ -52,3 +53,13 @@ def _cursor_for(sql: str, database: Any) -> tuple[str, Any]:
         with database.wrap_database_errors:
             kept[sql] = sql, database.Database.Cursor(database.connection)
     return kept[sql]
+
+
+def _seems_alive(database: Any) -> bool:
+    """It worked a moment ago, and the server has not hung up since. This saves a trip."""
+    lately = time.monotonic() - getattr(database, "worked_at", 0) < TRUSTED_SECONDS
+    if not lately or database.connection is None or database.connection.closed:
+        return False
+    news = select.poll()
+    news.register(database.connection, select.POLLIN)
+    return not news.poll(0)

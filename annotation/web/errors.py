@@ -52,6 +52,9 @@ def _drop_partial_upload(request: HttpRequest) -> None:
     for handler in request.upload_handlers:
         with suppress(OSError):
             handler.upload_interrupted()
+    with suppress(OSError):  # a client reads no reply until it has sent the rest
+        while request.read(2**20):
+            pass
 
 
 def _outage(request: HttpRequest, outage: outages.Outage) -> HttpResponse:

@@ -120,7 +120,9 @@ def _lease(
     actor: Annotator, round: Any, wanted: int, now: datetime, until: datetime
 ) -> list[Assignment]:
     """`round` comes from `_rounds`."""
-    cursor = Cursor(round.cursor_key, round.pk, actor.pk, round.cursor_ticket or 0)
+    cursor = Cursor(
+        pk=round.cursor_key, round=round, annotator=actor, ticket=round.cursor_ticket or 0
+    )
     if cursor.pk is None:
         create(cursor)
     hidden = checks.draw(actor, round, wanted, lambda: _waiting(actor, round, cursor, wanted))
