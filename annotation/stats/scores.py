@@ -24,6 +24,7 @@ Pattern = frozenset[tuple[tuple[str, int], int]]
 
 RESAMPLES = 1000
 FEWEST_RESAMPLED = 10  # items; resamples of fewer differ too little, and give narrow intervals
+RARE = 5  # a label with fewer marks than this hardly varies between resamples
 HITS, IN_GOLD, PREDICTED = range(3)
 NOTHING = "no item has both gold and a prediction"
 NO_MARKS = "neither the gold nor the predictions use a label"
@@ -87,13 +88,33 @@ def score(pairs: Iterable[tuple[Marks, Marks]], rng: np.random.Generator) -> Sco
     labels = [_of_label(name, sums[:, :, k], repeated[k], n) for k, name in enumerate(names)]
     # A rare label that a resample lacks keeps its score, or that mean would be of other labels.
     lacking = sums[:, IN_GOLD] + sums[:, PREDICTED] == 0
-    macro = (np.nan_to_num(np.where(lacking, r[0], r)).mean(axis=1) for r in _ratios(sums))
+    by_label = [np.nan_to_num(np.where(lacking, r[0], r)) for r in _ratios(sums)]
+    hits, in_gold, predicted = sums[0]
+    for k in np.flatnonzero(np.maximum(in_gold, predicted) < RARE):
+        for ratios, tries in zip(by_label, (predicted[k], in_gold[k]), strict=False):
+            ratios[1:, k] = _plausible_shares(hits[k], tries, RESAMPLES, rng) if tries else 0
+        by_label[2][1:, k] = plausible_f1(hits[k], in_gold[k] + predicted[k], RESAMPLES, rng)
+    macro = (ratios.mean(axis=1) for ratios in by_label)
     return Scores(
         accuracy,
         _averages(_ratios(sums.sum(axis=2)), n),
         _averages(macro, n),
         sorted(labels, key=lambda each: -each.in_gold),
     )
+
+
+def plausible_f1(hits: float, marks: float, size: int, rng: np.random.Generator) -> Floats:
+    """Draws of a rare label's F1, given its marks in the gold and the predictions together.
+
+    F1 is 2J / (1 + J), where J is the share of hits among hits and errors.
+    """
+    shares = _plausible_shares(hits, marks - hits, size, rng)
+    return 2 * shares / (1 + shares)
+
+
+def _plausible_shares(hits: float, tries: float, size: int, rng: np.random.Generator) -> Floats:
+    """From Jeffreys' posterior. Resampling one hit in one try would always give 1."""
+    return rng.beta(hits + 0.5, tries - hits + 0.5, size)
 
 
 def mean_error(pairs: Iterable[tuple[float, float]], rng: np.random.Generator) -> Estimate:

@@ -15,6 +15,7 @@ from annotation.workflow.stored import sizes
 
 PEOPLE_PLOTTED = 12
 MISSES_SHOWN = 20
+CANDIDATES_COUNTED = 10_000
 
 
 def _question(request: HttpRequest, project: Project) -> QuestionSpec | None:
@@ -85,7 +86,8 @@ def reference_items(request: HttpRequest, actor: Annotator) -> Context:
         "rows": [(each, keys[each.item_id].answers) for each in page],
         "quiz_items": references.usable(project, Reference.Purpose.QUIZ).count(),
         "check_items": references.usable(project, Reference.Purpose.CHECK).count(),
-        "candidates": references.candidates(project).count(),
+        "candidates": references.candidates(project)[:CANDIDATES_COUNTED].count(),
+        "most_counted": CANDIDATES_COUNTED,
         "unchecked": project.check_rate and list(checks.unchecked(project)),
         "warning": quiz.retake_warning(project),
     }

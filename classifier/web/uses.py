@@ -5,8 +5,9 @@ from django.core.paginator import Paginator
 from annotation.formats.writing import WRITERS
 from annotation.kinds import kind_of
 from annotation.models import Item, Job
-from annotation.web.pages import Context
+from annotation.web.pages import Context, stored_results
 from annotation.workflow.review import rechecks
+from annotation.workflow.stored import sizes
 from classifier.models.reports import ModelLabel
 from classifier.web import plots, sides
 from classifier.web.frame import Visit, model_page
@@ -45,7 +46,9 @@ def doubtful(visit: Visit) -> Context:
 def labels(visit: Visit) -> Context:
     question, tuning = visit.question, visit.found.tuning
     job, labeling = model_labels.latest_job(question), model_labels.live(question)
-    remaining = model_labels.remaining(visit.actor.project, question).count()
+    project, results = visit.actor.project, stored_results(visit.request)
+    slow = sizes.is_large(project)
+    remaining = results.need(model_labels.count_remaining, project, question, slow=slow)
     offers = promises.usual(visit.found)
     retired = findings.retired_names(question)
     rows = model_labels.labels(labeling) if labeling else ModelLabel.objects.none()

@@ -27,6 +27,10 @@ from classifier.workflow.learning_curve import LANE
 COLUMNS = ("split", "question", "model_label", "confidence", "labeled_by", "run", "precision")
 
 
+def count_remaining(project: Project, question: QuestionSpec) -> int:
+    return remaining(project, question).count()
+
+
 def remaining(project: Project, question: QuestionSpec) -> QuerySet[Item]:
     """Disputed items are left to people: they are harder than any that vouch for the model."""
     about = {"item": OuterRef("pk"), "question": question.id}

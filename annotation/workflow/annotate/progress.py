@@ -90,7 +90,9 @@ def labelers(round: Round) -> QuerySet[Annotator]:
     """Who is expected to work in a round. Leads and reviewers are once they have started."""
     if not round.everyone:
         return round.people.exclude(role="")
-    started = Exists(round.annotations.filter(annotator=OuterRef("pk")))
+    # Through the join, so that the search starts from the person and not from the round.
+    own = Annotation.objects.filter(annotator=OuterRef("pk"), round__number=round.number)
+    started = Exists(own)
     return round.project.annotators.exclude(role="").filter(Q(role=Role.ANNOTATOR) | started)
 
 

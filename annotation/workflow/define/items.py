@@ -21,6 +21,7 @@ from annotation.models import (
 from annotation.models.items import ItemQuerySet
 from annotation.workflow.annotate import leases
 from annotation.workflow.review import gold
+from annotation.workflow.stored import sizes
 from annotation.workflow.transactions import acting, record
 
 _has_answers = Exists(Annotation.objects.filter(item=OuterRef("pk")))
@@ -28,12 +29,13 @@ STATUSES = {
     "unlabeled": Q(~_has_answers),
     "labeled": Q(_has_answers),
     "gold": Q(Exists(Gold.objects.filter(item=OuterRef("pk")))),
-    "disputed": Q(Exists(Dispute.objects.filter(item=OuterRef("pk")))),
+    # Few items have these, so they are looked up from the other side.
+    "disputed": Q(pk__in=Dispute.objects.values("item")),
     **{
-        departure: Q(Exists(Gold.objects.filter(item=OuterRef("pk"), departure=departure)))
+        departure: Q(pk__in=Gold.objects.filter(departure=departure).values("item"))
         for departure in Gold.Departure.values
     },
-    "flagged": Q(Exists(Flag.objects.filter(item=OuterRef("pk")))),
+    "flagged": Q(pk__in=Flag.objects.values("item")),
     "quoted": Q(quoted=True),
     "reference": Q(reserved=True),
     "excluded": Q(excluded=True),
@@ -61,8 +63,8 @@ def select(project: Project, selection: Selection) -> ItemQuerySet:
     if selection.split:
         items = items.filter(split=selection.split)
     if selection.label:
-        with_label = Gold.objects.filter(item=OuterRef("pk"), label_ids__contains=selection.label)
-        items = items.filter(Exists(with_label))
+        with_label = Gold.objects.filter(label_ids__contains=selection.label)
+        items = items.filter(pk__in=with_label.values("item"))
     if selection.ids:
         items = items.filter(uid__in=selection.ids)
     return items.order_by("pk")
@@ -72,7 +74,10 @@ def with_results(items: QuerySet[Item]) -> QuerySet[Item]:
     return items.prefetch_related("gold", "disputes", "annotations__annotator")
 
 
-def count_by_split(project: Project) -> dict[str, int]:
+def count_by_split(project: Project) -> dict[str, int | None]:
+    """A large project goes without the numbers, which would outlast the rest of a page."""
+    if sizes.many_to_count(Item.objects.filter(project=project)):
+        return dict.fromkeys(Split.values)
     kept = Item.objects.of(project).filter(excluded=False)
     counts = dict(kept.values_list("split").annotate(Count("pk")))
     return {split: counts.get(split, 0) for split in Split.values}

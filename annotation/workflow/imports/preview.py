@@ -126,8 +126,10 @@ def _checked(
     items = Item.objects.of(upload.project)
     stored = items.filter(uid__in=[row.id or id_from_content(row) for row in good])
     texts = dict(stored.values_list("uid", "text"))
-    same = items.filter(digest__in=[digest(row.text) for row in good]).order_by("-pk")
-    twins = dict(same.values_list("digest", "uid").iterator())
+    same = items.filter(digest__in=[digest(row.text) for row in good])
+    # Asked for an order, SQLite would walk through all items and not use the index.
+    latest_first = sorted(same.values_list("pk", "digest", "uid"), reverse=True)
+    twins = {key: uid for _, key, uid in latest_first}
     for at, row in enumerate(batch):
         if isinstance(row, ItemRow):
             batch[at] = row = _judged(row, texts, twins, check)

@@ -1,14 +1,24 @@
 """Named sets of an outside model's predictions, and their use as suggestions."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotation import jobs
 from annotation.access import Can
 from annotation.errors import Invalid, NotFound
 from annotation.kinds import QuestionSpec, Stored, cells, kind_of
-from annotation.models import Adviser, Annotator, Import, Prediction, PredictionSet, Project, Split
+from annotation.models import (
+    Adviser,
+    Annotator,
+    Import,
+    Prediction,
+    PredictionFile,
+    PredictionSet,
+    Project,
+    Split,
+)
 from annotation.workflow import specs
 from annotation.workflow.annotate import assistance
 from annotation.workflow.transactions import acting, key_batches, locked, record
@@ -82,6 +92,17 @@ def summaries(project: Project, **lookup: object) -> list[Summary]:
         )
         for each in found
     ]
+
+
+def covering(project: Project, question: QuestionSpec) -> list[tuple[PredictionSet, list[int]]]:
+    """The sets that say something on a question, each with its imports' keys. It counts nothing."""
+    files = PredictionFile.objects.filter(set__project=project, file__finished=True)
+    said = Prediction.objects.filter(file=OuterRef("pk"), question=question.id)
+    imports, useful = defaultdict(list), set()
+    for each in files.annotate(useful=Exists(said)).select_related("set").order_by("-set", "file"):
+        imports[each.set].append(each.file_id)
+        useful |= {each.set} if each.useful else set()
+    return [(own, keys) for own, keys in imports.items() if own in useful]
 
 
 def access_summary(project: Project, predictions: int) -> Summary:

@@ -52,8 +52,8 @@ def ambiguous(project: Project, wanted: Filter) -> QuerySet[Ambiguity]:
 def decided(project: Project, wanted: Filter) -> QuerySet[Any]:
     """Items with standing `rulings` or excluded as ambiguous, the latest decision first."""
     standing = _standing(project, wanted)
-    ruled = Q(pk__in=standing.values("item"), excluded=False)
-    items = _matching(project, wanted).filter(ruled | Q(pk__in=Ambiguity.objects.values("item")))
+    ruled = standing.filter(item__excluded=False).values("item")
+    items = _matching(project, wanted).filter(pk__in=ruled.union(Ambiguity.objects.values("item")))
     latest = Max("adjudications__created_at", filter=Q(adjudications__stands=True))
     keys = items.annotate(decided_at=Coalesce("ambiguity__created_at", latest))
     shown = Prefetch("adjudications", standing.select_related("reviewer"), to_attr="rulings")

@@ -16,6 +16,7 @@ from scipy.special import betainc
 
 from annotation.stats.estimate import Estimate
 from annotation.stats.proportions import wilson
+from annotation.stats.scores import RARE, plausible_f1
 from annotation.stats.wording import count
 
 Key = TypeVar("Key", bound=Hashable)
@@ -194,11 +195,19 @@ def _bootstrap(
 
     lead, whole = (models[0] == gold).astype(int) - (models[1] == gold), f1(counts[None])
 
+    seen = [(counts @ hits, counts @ uses) for hits, uses in sides]
+    unlike = (seen[0][0] != seen[1][0]) | (seen[0][1] != seen[1][1])
+    rare = np.flatnonzero(unlike & (counts @ by_label(gold) < RARE))
+
     def differences(drawn: NDArray[np.int64]) -> NDArray[np.float64]:
-        # As in `scores`, a rare label that a resample lacks keeps its score.
-        found = zip(f1(drawn), whole, strict=True)
-        a, b = (np.nanmean(np.where(np.isnan(now), kept, now), axis=1) for now, kept in found)
-        return np.stack([drawn @ lead / n, a - b], axis=1)
+        # As in `scores`: a label that a resample lacks keeps its score, and a rare one's is drawn.
+        means = []
+        for now, kept, (hits, uses) in zip(f1(drawn), whole, seen, strict=True):
+            scores = np.where(np.isnan(now), kept, now)
+            for k in rare[uses[rare] > 0] if len(drawn) > 1 else ():
+                scores[:, k] = plausible_f1(hits[k], uses[k], len(drawn), rng)
+            means.append(np.nanmean(scores, axis=1))
+        return np.stack([drawn @ lead / n, means[0] - means[1]], axis=1)
 
     parts = (min(AT_ONCE, RESAMPLES - done) for done in range(0, RESAMPLES, AT_ONCE))
     draws = np.concatenate([differences(rng.multinomial(n, counts / n, each)) for each in parts])

@@ -128,7 +128,7 @@ _GROUPS = {
     ],
     "Training": [
         Option("optimizer", "choice", "Optimiser",
-               "The first two look at all examples for each step, the others at one batch.", ALL,
+               "Full-batch descent and L-BFGS see all examples in a step, others a batch.", ALL,
                choices={"gd": "Full-batch descent", "lbfgs": "L-BFGS", "sgd": "SGD",
                         "momentum": "Momentum", "adagrad": "AdaGrad", "adadelta": "AdaDelta",
                         "rmsprop": "RMSprop", "adam": "Adam"}),

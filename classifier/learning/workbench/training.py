@@ -119,7 +119,7 @@ def check_available(recipe: Recipe) -> None:
         raise Invalid(
             "family",
             f"This model needs {' and '.join(missing)}. Install Goldsmith with its “neural” "
-            "extra, or train the standard linear model, which works without.",
+            "extra (pip install '.[neural]'), or train a linear model with log loss.",
         )
 
 

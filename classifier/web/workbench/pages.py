@@ -11,7 +11,8 @@ from annotation.kinds import points
 from annotation.models import Job, Split
 from annotation.stats.estimate import Estimate
 from annotation.stats.wording import count, percent
-from annotation.web.pages import PER_PAGE, Context, choice
+from annotation.web.pages import PER_PAGE, Context, choice, stored_results
+from annotation.workflow.stored import sizes
 from classifier.learning.workbench.options import FAMILIES, OPTIONS
 from classifier.learning.workbench.recipe import Recipe
 from classifier.learning.workbench.runs import Trial
@@ -30,6 +31,9 @@ def table(request: HttpRequest, field: Field) -> Context:
     # Jobs first, so that one which ends meanwhile still makes the page reload.
     scoring_jobs = scoring.under_way(field)
     unfinished = list(experiments.of(field.question).filter(outcome__isnull=True))
+    about, slow = (field.project, field.question.id), sizes.much_gold(field.project, field.question)
+    standings, items = stored_results(request).need(contenders.standings_of, *about, slow=slow)
+    vars(field)["standings"] = standings
     digests = {each.train_digest for each in field.contenders} - {""}
     return {
         "unfinished": unfinished,
@@ -37,7 +41,7 @@ def table(request: HttpRequest, field: Field) -> Context:
         "scoring_failure": scoring.last_failure(field),
         "field": field,
         "bars": plots.standings(field.standings),
-        "validation_items": len(field.gold(Split.VALIDATION)),
+        "validation_items": items,
         "on_scale": points.is_scale(field.question),
         "mixed_gold": len(digests) > 1,
         "about_gold": findings.about_gold(field.question, Split.VALIDATION),
@@ -96,7 +100,7 @@ def _sentence(outcome: experiments.Outcome) -> str:
     return (
         f"It gets {percent(found.value)} of {count(found.n, 'validation item')} right "
         f"(95% interval {percent(found.low)} to {percent(found.high)}). "
-        f"Always giving the commonest label gets {percent(outcome.commonest or 0)}."
+        f"Always giving the commonest training label gets {percent(outcome.commonest or 0)}."
     )
 
 

@@ -12,7 +12,7 @@ from numpy.random import default_rng
 
 from annotation.errors import Invalid
 from annotation.kinds import QuestionSpec, points
-from annotation.models import PredictionSet, Project, Split
+from annotation.models import Adviser, PredictionSet, Project, Split
 from annotation.stats.estimate import Estimate
 from annotation.stats.scores import Scores, mean_error, one_label, score
 from annotation.stats.wording import count, percent
@@ -202,20 +202,26 @@ class Field:
         ]
 
     def _imported(self) -> list[Contender]:
+        advisers = Adviser.objects.filter(question=self.question.id)
+        suggesting = advisers.values_list("predictions", flat=True).first()
         return [
             Contender(
-                f"predictions-{each.set.pk}",
-                f"predictions-{each.set.pk} of imports {[file.pk for file in each.files]}",
-                each.set.name,
-                f"“{each.set.name}”",
+                f"predictions-{own.pk}",
+                f"predictions-{own.pk} of imports {imports}",
+                own.name,
+                f"“{own.name}”",
                 "Imported predictions",
-                each.set,
-                suggesting=covered.suggesting,
+                own,
+                suggesting=own.pk == suggesting,
             )
-            for each in predictions.summaries(self.project)
-            for covered in each.questions
-            if covered.question.id == self.question.id
+            for own, imports in predictions.covering(self.project, self.question)
         ]
+
+
+def standings_of(project: Project, question: str) -> tuple[list[Standing], int]:
+    """With the number of validation items that have gold."""
+    found = Field(project, experiments.access_question(project, question))
+    return found.standings, len(found.gold(Split.VALIDATION))
 
 
 def scorings(question: QuestionSpec) -> QuerySet[Scoring]:

@@ -39,7 +39,7 @@ def test_a_label_that_is_never_predicted_has_no_precision_and_says_why():
 
 def test_a_rare_label_stays_in_the_interval_of_macro_f1():
     macro = of_labels("ab" * 49 + "cb", "ab" * 49 + "aa").macro.f1
-    assert 0.6 < macro.low < macro.value < macro.high <= 2 / 3
+    assert 0.6 < macro.low < macro.value < 2 / 3 < macro.high  # one miss does not prove an F1 of 0
 
 
 def test_intervals_resample_items_and_not_their_marks():

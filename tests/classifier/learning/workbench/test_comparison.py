@@ -100,3 +100,11 @@ def test_a_card_says_what_was_scored_and_keeps_names_as_text(rng):
     assert "on 7 items of [x](y)." in page
     assert "0.500 (0.095 to 0.905)" in page
     assert "has not been scored on test items" in page
+
+
+def test_one_item_of_a_rare_label_does_not_make_a_difference_in_macro_f1_look_certain():
+    gold = {n: "ab"[n % 2] for n in range(90)} | {90: "rare"}
+    first = gold | {0: "b", 1: "a"}
+    found = compare(gold, first, first | {90: "a"}, np.random.default_rng(0)).macro_f1_difference
+    assert found.value > 0.3
+    assert found.low < 0
