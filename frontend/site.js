@@ -5,6 +5,7 @@ import { submit, takeNotice } from "./forms.js";
 
 const PLOT_STYLES = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap",
   "opacity", "font-family", "font-size", "font-weight"];
+const WHILE_ARCHIVED = /\/(archive|deletion|predict|preview)\/$/;
 let edited = false;
 
 document.addEventListener("submit", submit);
@@ -26,6 +27,12 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 const notice = takeNotice();
 if (notice) byId("main").prepend(el("p", { class: "notice good", role: "status" }, notice));
 document.querySelectorAll("[data-job]").forEach(watch);
+if (byId("archived")) {
+  for (const control of document.querySelectorAll("main :is(button, input[type=file])")) {
+    const action = control.dataset.api ?? control.form?.dataset.api;
+    if (action && !WHILE_ARCHIVED.test(action)) control.disabled = true;
+  }
+}
 
 async function watch(box) {
   let job;

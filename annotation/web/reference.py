@@ -15,7 +15,8 @@ from annotation.api.schema import REFUSALS, Json, document
 
 # Areas are named for the modules of the API. These are the ones that a reader would not guess.
 TITLES = {
-    "label_files": "Gold and prediction files",
+    "crowd": "Crowd studies",
+    "label_files": "Importing gold and predictions",
     "review": "Flags",
     "scores": "Model scores",
     "uses": "Model uses",
@@ -65,7 +66,7 @@ def _areas() -> str:
 
 def _title(area: str) -> str:
     if area.startswith("study_"):
-        return "Study links"
+        return "Crowd workers' own routes"
     if area.startswith("workbench_"):
         return "Workbench"
     return TITLES.get(area, area.replace("_", " ").capitalize())

@@ -35,7 +35,7 @@ TASK = "answer_inquiry"
 MOST_TEXTS, LONGEST_TEXT = 100, 20_000
 PATIENCE = 30.0  # seconds; the first answer may have to load the encoder
 OVERDUE = timedelta(seconds=1)
-NO_WORKER = "No worker is running, and the model lives there. Start one with `goldsmith worker`."
+NO_WORKER = "No worker is running, and the model lives there. Start one with “goldsmith worker”."
 TOO_SLOW = (
     "The worker did not answer in time. It may still be loading the encoder. "
     "Try again in a moment, or with fewer texts."

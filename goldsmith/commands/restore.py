@@ -18,6 +18,7 @@ def command(file: IO[bytes]) -> None:
         if not file.seekable():  # a zip is read from its end
             pipe, file = file, files.enter_context(TemporaryFile())
             shutil.copyfileobj(pipe, file)
+        click.echo("Restoring…", err=True)
         manifest = restoring.restore(file)
     for name in manifest.lost_files:
         click.echo(f"Warning: {name} was lost before the backup was made.", err=True)

@@ -34,7 +34,7 @@ def command(demo: bool, host: str, port: int, no_worker: bool, size: int) -> Non
     boot.warn_of_storage()
     shown = "localhost" if host in EVERYWHERE else f"[{host}]" if ":" in host else host
     addresses.remember(f"http://{shown}:{port}")
-    greeting = _greeting(demo)
+    greeting = _greeting(demo, no_worker)
 
     address = _resolve(host)[1]
     modules = [["goldsmith.webserver", address, str(port), str(size)]]
@@ -51,13 +51,18 @@ def command(demo: bool, host: str, port: int, no_worker: bool, size: int) -> Non
         raise click.ClickException("The web server or the worker stopped; see the log above.")
 
 
-def _greeting(demo: bool) -> str:
+def _greeting(demo: bool, no_worker: bool) -> str:
     from django.conf import settings
     from django.db import connection
 
     from annotation.workflow import accounts
 
-    lines = [f"Goldsmith runs at {addresses.site()}/ with its data in {settings.DATA_DIR}"]
+    data = settings.DATA_DIR
+    if connection.vendor == "postgresql":
+        data = f"the PostgreSQL database “{connection.settings_dict['NAME']}”"
+    lines = [f"Goldsmith runs at {addresses.site()}/ with its data in {data}"]
+    if no_worker:
+        lines.append("Jobs wait for a separate `goldsmith worker`.")
     if demo:
         from goldsmith.demo import build
 

@@ -55,7 +55,7 @@ def pairs(field: Field, keys: Sequence[str], split: str = Split.VALIDATION) -> l
     for each in chosen if split == Split.TEST else ():
         if not field.scoring(each):
             raise Conflict(
-                f"The test items have not scored {each.called}. Compare on validation, "
+                f"There is no test score for {each.called} yet. Compare on validation, "
                 "or first score it on test, which is counted."
             )
     gold, said = field.gold(split), {each: field.answers(each, split) for each in chosen}

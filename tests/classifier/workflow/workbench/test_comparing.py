@@ -73,7 +73,9 @@ def test_scoring_on_test_is_asked_for_and_counted_for_good(bench, broker):
     with broker.held():
         assert bench.score("run-1")["id"] == bench.score("run-1")["id"]
     broker.deliver()
-    assert "have not scored “Other”" in str(bench.compare("run-1", other, split="test", expect=409))
+    assert "no test score for “Other”" in str(
+        bench.compare("run-1", other, split="test", expect=409)
+    )
     assert bench.score(other)["result"]["accuracy"]["value"] == pytest.approx(5 / 6)
     assert bench.score("auto")["result"]["test_uses"] == 3
     (pair,) = bench.compare("run-1", other, split="test")["pairs"]
