@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from annotation.kinds import QuestionSpec
 from classifier.learning.documents import Document
@@ -30,14 +29,6 @@ class Lesson:
     batch: Batch
     training: Training
     model: Predictor  # `training.model`, calibrated on validation gold
-
-    def train_on(self, rows: ArrayLike, rng: np.random.Generator) -> Training:
-        """The same training on some rows of the gold."""
-        places = np.asarray(rows, np.intp)
-        values = [self.gold.values[place] for place in places]
-        return LEARNERS[self.question.kind].train(
-            self.question, self.space, self.batch[places], values, self.descriptions, rng
-        )
 
 
 def teach(

@@ -14,7 +14,7 @@ These load neither torch nor scikit-learn when imported, so the web process may 
     runs        `Examples`, `hold_out`, and what training reports: `Progress`, `Epoch`, `Trained`
     training    `train`, `refit`, `check_available`; torch loads when training starts
     search      `search`, `candidates`: several recipes, chosen on validation data
-    comparison  `compare`, `compare_all`, `mcnemar`, `holm`, `items_needed`
+    comparison  `compare`, `corrected`, `mcnemar`, `holm`, `items_needed`
     explaining  `strongest_features` of a linear model, `explain` for one prediction of any model
     card        `model_card` in Markdown, and `add_card` to put it with a saved model
     linear      a linear model predicts, and with log loss even trains, without torch

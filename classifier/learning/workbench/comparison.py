@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from math import sqrt
 from typing import Any, Generic, TypeVar
 
@@ -111,19 +110,6 @@ def compare(
     return Comparison(
         names, a, b, accuracy, f1, only_first, only_second, both_wrong, left_out, p, p
     )
-
-
-def compare_all(
-    gold: Mapping[Key, str],
-    predictions: Mapping[str, Mapping[Key, str]],
-    rng: np.random.Generator,
-    against: str | None = None,
-) -> list[Comparison[Key]]:
-    """Every pair of the named models, or one `against` each other, with Holm's correction."""
-    pairs = list(combinations(predictions, 2))
-    if against is not None:
-        pairs = [(against, name) for name in predictions if name != against]
-    return corrected([compare(gold, predictions[a], predictions[b], rng, (a, b)) for a, b in pairs])
 
 
 def corrected(comparisons: Sequence[Comparison[Key]]) -> list[Comparison[Key]]:

@@ -192,7 +192,7 @@ class Field:
                 f"run-{each.run.number}",
                 f"Run {each.run.number}: Automatic model",
                 "the automatic model",
-                "Trained by the live loop",
+                "Retrained as gold grows",
                 each,
                 each.run.train_items,
                 each.train_digest,

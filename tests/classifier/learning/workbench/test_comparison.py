@@ -11,7 +11,7 @@ from classifier.learning.workbench import comparison
 from classifier.learning.workbench.card import CardFacts, model_card
 from classifier.learning.workbench.comparison import (
     compare,
-    compare_all,
+    corrected,
     holm,
     items_needed,
     mcnemar,
@@ -79,7 +79,7 @@ def test_a_win_alone_can_be_no_evidence_among_many(rng):
     assert compare(gold, worse, gold, rng, ("A", "B")).sentence == (
         "70% against 100% on 20 items is evidence that B is better (p = 0.031)."
     )
-    found = compare_all(gold, {"A": worse, "B": gold, "C": worse, "D": {}}, rng, against="B")
+    found = corrected([compare(gold, gold, other, rng) for other in (worse, worse, {})])
     assert [each.adjusted_p_value for each in found] == pytest.approx([1 / 16, 1 / 16, None])
     assert "no evidence of a difference (p = 0.062, corrected for 2" in found[0].sentence
     assert found[2].sentence.startswith("They cannot be compared")
