@@ -90,8 +90,8 @@ function change(box) {
   const name = box.dataset.option;
   changes[name] = read(box);
   for (const [other, { dataset }] of boxes) {
-    const [needed, value] = dataset.onlyIf?.split(" ") ?? [];
-    if (needed === name && changes[name] !== value) delete changes[other];
+    const [needed, ...values] = dataset.onlyIf?.split(" ") ?? [];
+    if (needed === name && !values.includes(changes[name])) delete changes[other];
   }
 }
 

@@ -26,8 +26,8 @@ class Option:
     low: float = 0
     high: float = 0
     choices: dict[str, str] = field(default_factory=dict)  # each value's title
-    # Another option and the value that it must have, in families that have that option.
-    only_if: tuple[str, str] | None = None
+    # Another option, then the values of which it must have one, in families that have that option.
+    only_if: tuple[str, ...] = ()
     optional: bool = False  # may be left blank, which gives None
     group: str = ""
 

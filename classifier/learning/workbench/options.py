@@ -19,6 +19,8 @@ BAGS = ("linear", "mlp")
 EMBEDDED = ("mlp", "cnn", "rnn")
 NEURAL = (*EMBEDDED, "transformer")
 ON_BAGS, ON_EMBEDDINGS, ON_HINGE = ("input", "bag"), ("input", "embeddings"), ("loss", "hinge")
+IN_BATCHES = ("optimizer", "sgd", "momentum", "adagrad", "adadelta", "rmsprop", "adam")
+IN_STEPS = (*IN_BATCHES, "gd")  # L-BFGS searches along a line, on an objective that must not vary
 
 # The larger of the lemmatizer's dictionaries, by their codes.
 LANGUAGES = {
@@ -137,11 +139,12 @@ _GROUPS = {
         Option("schedule", "choice", "Step schedule", "How the step size changes over the run.",
                ALL,
                choices={"constant": "Constant", "inverse": "Decay as 1 / (1 + epochs done)",
-                        "linear": "Warm up, then fall to zero"}),
+                        "linear": "Warm up, then fall to zero"}, only_if=IN_STEPS),
         Option("epochs", "integer", "Epochs",
                "The most passes over the examples. Full-batch optimisers take ten steps in each.",
                ALL, 1, 200),
-        Option("batch_size", "integer", "Batch size", "Examples per step.", ALL, 1, 4096),
+        Option("batch_size", "integer", "Batch size", "Examples per step.", ALL, 1, 4096,
+               only_if=IN_BATCHES),
         Option("patience", "integer", "Early stopping",
                "Stop after so many epochs with no gain on validation data, and keep the best. "
                "0 keeps the last.", ALL, 0, 200),
@@ -150,10 +153,10 @@ _GROUPS = {
                choices={"accuracy": "Accuracy", "loss": "Loss"}),
         Option("dropout", "number", "Dropout",
                "The share of units that each step leaves out, against overfitting.",
-               NEURAL, 0, 0.9),
+               NEURAL, 0, 0.9, only_if=IN_STEPS),
         Option("word_dropout", "number", "Word dropout",
                "The share of words that each step hides, so that unseen words do less harm.",
-               EMBEDDED, 0, 0.9),
+               EMBEDDED, 0, 0.9, only_if=IN_STEPS),
         Option("weight_decay", "number", "Weight decay",
                "Each step shrinks the weights by this times the step size.", NEURAL, 0, 1),
         Option("initialization", "choice", "Initialisation",
@@ -161,9 +164,11 @@ _GROUPS = {
                choices={"auto": "Suited to the activation", "glorot": "Glorot", "he": "He",
                         "small": "Uniform within ±0.01"}),
         Option("clip_norm", "number", "Gradient clipping",
-               "A longer gradient is cut to this length; 0 never cuts.", ALL, 0, 1000),
+               "A longer gradient is cut to this length; 0 never cuts.", ALL, 0, 1000,
+               only_if=IN_STEPS),
         Option("average_weights", "flag", "Average the weights",
-               "Use a moving average of recent steps, which is steadier than the last.", ALL),
+               "Use a moving average of recent steps, which is steadier than the last.", ALL,
+               only_if=IN_STEPS),
         Option("seed", "integer", "Seed", "The same seed gives the same model.", ALL, 0, 2**32 - 1),
     ],
 }

@@ -152,6 +152,8 @@ def make_recipe(
     recipe = start.changed(options)
     for option in map(OPTIONS.__getitem__, options):
         differs = getattr(recipe, option.name) != getattr(start, option.name)
-        if differs and option.only_if and not recipe.uses(option):
-            raise option.refusal("has an effect only if {} is {}.".format(*option.only_if))
+        if differs and not recipe.uses(option):
+            other, *values = option.only_if
+            wanted = "one of " * (len(values) > 1) + ", ".join(values)
+            raise option.refusal(f"has an effect only if {other} is {wanted}.")
     return recipe

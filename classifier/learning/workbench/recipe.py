@@ -97,7 +97,7 @@ class Recipe:
             return False
         if not option.only_if or self.family not in OPTIONS[option.only_if[0]].families:
             return True
-        return getattr(self, option.only_if[0]) == option.only_if[1]
+        return getattr(self, option.only_if[0]) in option.only_if[1:]
 
     def changed(self, values: Mapping[str, Any]) -> "Recipe":
         """`values` may be JSON, or text as it was typed."""

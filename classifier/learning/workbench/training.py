@@ -164,8 +164,4 @@ def _notes(lesson: Lesson, untaught: int) -> list[str]:
             f"No training item has the label of {count(untaught, 'validation item')}. "
             "They count as wrong."
         )
-    if recipe.optimizer == "lbfgs" and (
-        recipe.dropout or recipe.word_dropout or recipe.clip_norm or recipe.schedule != "constant"
-    ):
-        notes.append("L-BFGS finds its own steps, and uses no dropout, clipping or schedule.")
     return notes

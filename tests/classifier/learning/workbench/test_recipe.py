@@ -55,6 +55,8 @@ def test_another_optimiser_or_loss_brings_settings_that_suit_it():
         ("cnn", {"l2": 1}, "is for linear, not for cnn"),
         ("linear", {"templates": ""}, "at least one"),
         ("linear", {"margin": 2}, "only if loss is hinge"),
+        ("linear", {"schedule": "inverse"}, "only if optimizer is one of sgd"),
+        ("cnn", {"batch_size": 8, "optimizer": "gd"}, "only if optimizer is one of sgd"),
         ("linear", {"optimizer": "lbfgs", "loss": "hinge"}, "Choose sgd"),
         ("linear", {"cost_matrix": {"a": {"b": -1}}, "loss": "hinge"}, "costs from 0 to 1000"),
         ("transformer", {"optimizer": "lbfgs"}, "in batches"),

@@ -70,7 +70,9 @@ def test_costs_keep_the_distance_across_a_label_with_no_example():
 
 @pytest.mark.parametrize("optimizer", OPTIONS["optimizer"].choices)
 def test_each_optimiser_learns_at_its_usual_step_size(optimizer):
-    recipe = small("linear", optimizer=optimizer, epochs=6, batch_size=6, schedule="inverse")
+    recipe = replace(
+        small("linear", optimizer=optimizer, epochs=6), batch_size=6, schedule="inverse"
+    )
     assert train(recipe, TRAINING, VALIDATION).validation_accuracy == 1
 
 
