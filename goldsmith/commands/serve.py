@@ -57,7 +57,7 @@ def _greeting(demo: bool, no_worker: bool) -> str:
 
     from annotation.workflow import accounts
 
-    data = settings.DATA_DIR
+    data = str(settings.DATA_DIR)
     if connection.vendor == "postgresql":
         data = f"the PostgreSQL database “{connection.settings_dict['NAME']}”"
     lines = [f"Goldsmith runs at {addresses.site()}/ with its data in {data}"]
