@@ -6,17 +6,19 @@ import click
 
 from annotation.formats import release
 from annotation.formats.release.recount import MOST_CELLS, Recount, recount
+from annotation.formats.release.unpacked import as_zip
 from annotation.kinds.shapes import SHAPES
 from annotation.stats.wording import count, decimal
 
 
 @click.command("verify")
-@click.argument("archive", metavar="RELEASE.zip", type=click.Path(True, dir_okay=False))
+@click.argument("archive", metavar="RELEASE.zip", type=click.Path(True, path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest, with `recomputed`.")
-def command(archive: str, as_json: bool) -> None:
-    """Check a release: its checksums, its splits, and the alpha on its card."""
-    manifest = release.verify(Path(archive))
-    alphas = recount(Path(archive), manifest, SHAPES.__getitem__)
+def command(archive: Path, as_json: bool) -> None:
+    """Check a release, zipped or unpacked: its checksums, its splits, and the alpha on its card."""
+    with as_zip(archive) as packed:
+        manifest = release.verify(packed)
+        alphas = recount(packed, manifest, SHAPES.__getitem__)
     if as_json:
         click.echo(json.dumps(manifest | {"recomputed": list(map(asdict, alphas))}))
         return

@@ -87,7 +87,7 @@ def _check_sums(archive: zipfile.ZipFile) -> None:
         if any(name.endswith(f"/{CHECKSUMS}") for name in names):
             raise FormatError(
                 "This zip holds a release inside a folder, so it was packed again. Check the zip "
-                f"as it was downloaded, or run `sha256sum -c {CHECKSUMS}` in the folder."
+                "as it was downloaded, or unpack this one and check the folder."
             )
         raise FormatError(f"{NOT_A_RELEASE}: it has no {CHECKSUMS}.")
     listed = {line[66:]: line[:64] for line in whole(archive, CHECKSUMS).splitlines()}

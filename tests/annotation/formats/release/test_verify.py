@@ -103,3 +103,17 @@ def test_a_cut_off_or_huge_zip_is_refused_with_its_cause(sample, tmp_path, monke
     assert "not a readable zip" in verify(tmp_path / "cut.zip").output
     monkeypatch.setattr(soundness, "MOST_UNPACKED", 1000)
     assert "This zip unpacks to" in verify(sample.zip).output
+
+
+def test_an_unpacked_release_is_checked_like_its_zip(sample, tmp_path):
+    folder = tmp_path / "unpacked"
+    with zipfile.ZipFile(sample.zip) as archive:
+        archive.extractall(folder)
+    (folder / "data/.DS_Store").write_bytes(b"")
+    (folder / ".git").mkdir()
+    (folder / ".git/HEAD").write_text("ref: refs/heads/main")
+    found = verify(folder)
+    assert (found.exit_code, found.output) == (0, verify(sample.zip).output)
+    (folder / "data/more.jsonl").write_text("{}\n")
+    assert "data/more.jsonl was added later" in verify(folder).output
+    assert "the folder has no SHA256SUMS" in verify(tmp_path).output
