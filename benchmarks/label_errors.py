@@ -13,7 +13,7 @@ from text_corpora import Corpus, parser
 
 from classifier.learning import auto
 from classifier.learning.space import fit_space
-from classifier.learning.suspects import find_suspects
+from classifier.learning.suspects import doubts_about, most_doubtful
 
 GOLD, FLIPPED, TARGET = 3000, 300, 0.85
 
@@ -29,8 +29,8 @@ def main() -> None:
         given[flipped] = (given[flipped] + rng.integers(1, labels, FLIPPED)) % labels
         space = fit_space(pool, rng)
         training = auto.train(corpus.labels, corpus.descriptions, space, pool[rows], given, rng)
-        suspects = find_suspects(training.out_of_fold, given)[:FLIPPED]
-        shares.append(np.isin([each.row for each in suspects], flipped).sum() / FLIPPED)
+        suspects = most_doubtful(doubts_about(training.out_of_fold, given))[:FLIPPED]
+        shares.append(np.isin(suspects, flipped).sum() / FLIPPED)
         print(f"seed {seed}: {shares[-1]:.1%} of the top {FLIPPED} suspects were flipped")
     print(f"mean {np.mean(shares):.1%}, target {TARGET:.0%}")
     sys.exit(int(np.mean(shares) < TARGET))

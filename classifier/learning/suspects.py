@@ -1,17 +1,7 @@
 """Gold labels that a model, not having seen them, finds hard to believe."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-
-@dataclass(frozen=True, slots=True)
-class Suspect:
-    row: int
-    given: int  # these two are columns of the probabilities
-    likelier: int
-    doubt: float  # above 0, up to 1
 
 
 def doubts_about(out_of_fold: NDArray[np.float64], gold: ArrayLike) -> NDArray[np.float64]:
@@ -23,12 +13,6 @@ def doubts_about(out_of_fold: NDArray[np.float64], gold: ArrayLike) -> NDArray[n
     return np.where(given < out_of_fold.max(axis=1), 1 - given, 0)
 
 
-def find_suspects(out_of_fold: NDArray[np.float64], gold: ArrayLike) -> list[Suspect]:
+def most_doubtful(doubts: NDArray[np.float64]) -> list[int]:
     """The rows on which the model would have answered otherwise, most doubtful first."""
-    given, best = np.asarray(gold, np.intp), out_of_fold.argmax(axis=1)
-    doubt = doubts_about(out_of_fold, given)
-    return [
-        Suspect(int(row), int(given[row]), int(best[row]), float(doubt[row]))
-        for row in np.argsort(-doubt, kind="stable")
-        if doubt[row] > 0
-    ]
+    return [int(row) for row in np.argsort(-doubts, kind="stable") if doubts[row] > 0]

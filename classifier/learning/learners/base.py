@@ -15,6 +15,7 @@ from classifier.learning.encoder import open_encoder
 from classifier.learning.features import Features, featurize
 from classifier.learning.saving import Bundle
 from classifier.learning.space import Space
+from classifier.learning.suspects import most_doubtful
 
 Floats = NDArray[np.float64]
 
@@ -142,9 +143,9 @@ class Training:
     def suspects(self) -> list[Suspect]:
         predictions, doubts = self._held_out.predictions, self._held_out.doubts
         return [
-            Suspect(int(row), predictions[row].value, float(doubts[row]))
-            for row in np.argsort(-doubts, kind="stable")
-            if doubts[row] > 0 and predictions[row].value is not None
+            Suspect(row, predictions[row].value, float(doubts[row]))
+            for row in most_doubtful(doubts)
+            if predictions[row].value is not None
         ]
 
     @cached_property

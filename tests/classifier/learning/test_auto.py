@@ -12,7 +12,7 @@ from classifier.learning.features import concatenate, featurize
 from classifier.learning.model import load, save
 from classifier.learning.saving import DamagedFile
 from classifier.learning.space import fit_space
-from classifier.learning.suspects import Suspect, find_suspects
+from classifier.learning.suspects import doubts_about, most_doubtful
 from tests.classifier.learning.samples import accuracy, bare, items, rng, trained, without_vectors
 
 
@@ -96,13 +96,15 @@ def test_flipped_labels_are_the_top_suspects():
     gold, truth = items(90)
     given = truth.copy()
     given[[3, 40, 80]] = [1, 2, 0]
-    suspects = find_suspects(trained(gold, given).out_of_fold, given)
-    assert {(each.row, each.likelier) for each in suspects[:3]} == {(3, 0), (40, 1), (80, 2)}
+    held_out = trained(gold, given).out_of_fold
+    top = most_doubtful(doubts_about(held_out, given))[:3]
+    assert {(row, held_out[row].argmax()) for row in top} == {(3, 0), (40, 1), (80, 2)}
 
 
 def test_doubt_is_the_chance_of_any_other_label():
-    found = find_suspects(np.array([[0.5, 0.5], [0.75, 0.25], [0, 1], [1, 0]]), [1, 1, 0, 0])
-    assert found == [Suspect(2, 0, 1, 1.0), Suspect(1, 1, 0, 0.75)]
+    doubts = doubts_about(np.array([[0.5, 0.5], [0.75, 0.25], [0, 1], [1, 0]]), [1, 1, 0, 0])
+    assert doubts.tolist() == [0, 0.75, 1, 0]
+    assert most_doubtful(doubts) == [2, 1]
 
 
 @pytest.mark.parametrize("place", ["folder", "model.zip", None])
