@@ -52,56 +52,63 @@ def address(call: Call, secret: str) -> str:
 
 @endpoint(gives=UserOut)
 def me(call: Call) -> User:
+    """Your own account."""
     return call.user
 
 
 @endpoint(gives=UserOut, listed=True)
 def users(call: Call) -> Any:
-    """Admins only."""
+    """All accounts. Admins only."""
     return accounts.all_users(call.user)
 
 
 @endpoint(takes=UserIn, gives=LinkOut, status=201)
 def create_user(call: Call) -> Any:
-    """Admins only. The new user chooses a password at the link."""
+    """Create an account. Admins only. The new user chooses a password at the link."""
     return {"link": address(call, accounts.create_user(call.user, **call.data)[1])}
 
 
 @endpoint(takes=UserFlags, gives=UserOut)
 def update_user(call: Call, username: str) -> User:
-    """Admins only."""
+    """Change an account's rights, or switch it off. Admins only."""
     return accounts.update_user(call.user, username, **call.data)
 
 
 @endpoint(gives=LinkOut, status=201)
 def reset_password(call: Call, username: str) -> Any:
-    """Admins only. The old password works until the link is used."""
+    """Make a link that sets a new password.
+
+    Admins only. The old password works until the link is used.
+    """
     return {"link": address(call, accounts.reset_password(call.user, username))}
 
 
 @endpoint()
 def revoke_all_tokens(call: Call, username: str) -> None:
-    """Admins only."""
+    """Revoke all of an account's tokens. Admins only."""
     accounts.revoke_all_tokens(call.user, username)
 
 
 @endpoint(gives=AccountEventOut, listed=True)
 def events(call: Call) -> Any:
-    """Admins only. What was done to accounts, newest first."""
+    """What was done to accounts, newest first. Admins only."""
     return account_log.events(call.user)
 
 
 @endpoint(gives=TokenOut, listed=True)
 def tokens(call: Call) -> Any:
+    """Your API tokens."""
     return accounts.tokens_of(call.user)
 
 
 @endpoint(takes=TokenIn, gives=NewToken, status=201)
 def create_token(call: Call) -> Any:
+    """Create an API token."""
     row, secret = accounts.create_token(call.user, **call.data)
     return {"key": row.token_key, "token": secret}
 
 
 @endpoint()
 def revoke_token(call: Call, key: str) -> None:
+    """Revoke one of your tokens."""
     accounts.revoke_token(call.user, key)

@@ -80,6 +80,7 @@ class CellOut(Shape):
 
 @endpoint(Can.REVIEW, takes=AgreementQuery, gives=AgreementOut)
 def report(call: Call) -> Response:
+    """The agreement report on one question."""
     found = agreement.measure(call.project, *_asked(call))
     pilots = agreement.across_pilots(call.project, found.question)
     return Response(

@@ -59,6 +59,7 @@ class JudgmentIn(Shape):
 
 @endpoint(Can.REVIEW, gives=AuditOut, listed=True)
 def index(call: Call) -> Any:
+    """The audits of gold, with their error rates."""
     return audits.outcomes(call.project)
 
 
@@ -70,11 +71,13 @@ def draw(call: Call) -> audits.Outcome:
 
 @endpoint(Can.REVIEW, gives=AuditOut)
 def show(call: Call, audit: int) -> audits.Outcome:
+    """One audit, with its error rate."""
     return audits.access_outcome(call.project, audit)
 
 
 @endpoint(Can.REVIEW, gives=CaseOut, listed=True)
 def cases(call: Call, audit: int) -> Any:
+    """The items that an audit has sampled."""
     return audits.cases(audits.access_outcome(call.project, audit).audit)
 
 
@@ -86,4 +89,5 @@ def judge(call: Call, audit: int) -> AuditCase:
 
 @endpoint(Can.ADJUDICATE, gives=CaseOut)
 def retract(call: Call, audit: int, item: str) -> AuditCase:
+    """Take back a judgment on a sampled item."""
     return audits.retract(call.actor, audit, item)

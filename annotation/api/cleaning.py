@@ -73,17 +73,22 @@ def findings(call: Call) -> QuerySet[Item]:
 
 @endpoint(Can.MANAGE, gives=JobOut, status=202)
 def redact_all(call: Call) -> Job:
+    """Redact all the contact details that the scan found."""
     return cleaning.start_redacting(call.actor)
 
 
 @endpoint(Can.MANAGE, takes=Sort, gives=JobOut, status=202)
 def exclude_all(call: Call) -> Job:
-    """Of each set of duplicates one stays: the first with gold, or else the first."""
+    """Exclude the flagged items.
+
+    Of each set of duplicates one stays: the first with gold, or else the first.
+    """
     return cleaning.start_excluding(call.actor, call.data["sort"])
 
 
 @endpoint(Can.MANAGE, gives=RedactionOut, listed=True)
 def redactions(call: Call) -> Any:
+    """The redactions that stand."""
     return cleaning.redactions(call.project)
 
 
@@ -95,11 +100,13 @@ def redact(call: Call) -> Any:
 
 @endpoint(Can.MANAGE)
 def undo(call: Call, redaction: int) -> None:
+    """Undo a redaction."""
     cleaning.undo(call.actor, redaction)
 
 
 @endpoint(Can.MANAGE, gives=RedactionOut, listed=True)
 def dismissals(call: Call) -> Any:
+    """The findings that were kept on purpose."""
     return cleaning.dismissals(call.project)
 
 
@@ -111,4 +118,5 @@ def dismiss(call: Call) -> Any:
 
 @endpoint(Can.MANAGE)
 def undo_dismissal(call: Call, dismissal: int) -> None:
+    """Warn of a kept finding again."""
     cleaning.undo_dismissal(call.actor, dismissal)

@@ -52,6 +52,7 @@ class WorkerOut(Shape):
 
 @endpoint(Can.MANAGE, gives=StudyOut)
 def show(call: Call) -> Study:
+    """The study link and its settings."""
     return crowd.access_own_study(call.project)
 
 
@@ -63,22 +64,25 @@ def set_up(call: Call) -> Study:
 
 @endpoint(Can.MANAGE, takes=StudyIn, gives=StudyOut)
 def update(call: Call) -> Study:
-    """`{"open": false}` closes the link."""
+    """Change some of the study's settings. `{"open": false}` closes the link."""
     crowd.access_own_study(call.project)
     return crowd.set_up(call.actor, **call.data)
 
 
 @endpoint(Can.EXPORT, gives=WorkerOut, listed=True)
 def workers(call: Call) -> Any:
+    """Each crowd worker's work and time."""
     return crowd.work_done(crowd.access_own_study(call.project))
 
 
 @endpoint(Can.EXPORT, file=True)
 def payment_table(call: Call) -> StreamingHttpResponse:
+    """Each crowd worker's work and time, as a file for payment."""
     return attachment(crowd.payment_table(call.actor), f"{call.project.slug}-workers", "csv")
 
 
 @endpoint(Can.LABEL, takes=NextIn, gives=NextOut)
 def take(call: Call) -> Any:
+    """Lease items, up to the worker's cap."""
     count = min(call.data["count"], MOST_AT_ONCE)
     return offer(call, crowd.take(call.actor.crowd_worker, count))

@@ -73,6 +73,7 @@ class AdjudicationIn(AmbiguityIn):
 
 @endpoint(Can.REVIEW, takes=DisputeFilter, gives=DisputeOut, listed=True)
 def index(call: Call) -> Any:
+    """The disputes that wait for a ruling."""
     return adjudication.with_evidence(disputes.waiting(call.project, disputes.Filter(**call.data)))
 
 
@@ -84,6 +85,7 @@ def rulings(call: Call) -> Any:
 
 @endpoint(Can.ADJUDICATE, takes=AdjudicationIn, gives=ItemOut, status=201)
 def adjudicate(call: Call) -> Item:
+    """Rule on an item's gold."""
     return adjudication.adjudicate(call.actor, **call.data)
 
 
@@ -101,6 +103,7 @@ def undo(call: Call) -> Item:
 
 @endpoint(Can.REVIEW, takes=DisputeFilter, gives=ReviewDecisionOut, listed=True)
 def ambiguous(call: Call) -> Any:
+    """The items that were excluded as ambiguous."""
     return disputes.ambiguous(call.project, disputes.Filter(**call.data))
 
 
@@ -112,4 +115,5 @@ def exclude(call: Call) -> Item:
 
 @endpoint(Can.ADJUDICATE, gives=ItemOut)
 def bring_back(call: Call, item: str) -> Item:
+    """Bring back an item that was excluded as ambiguous."""
     return decisions.bring_back(call.actor, item)

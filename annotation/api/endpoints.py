@@ -1,7 +1,9 @@
 """Turns plain functions into DRF views, each with its permission, input and reply declared once."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import getdoc
 from typing import Any, cast
 
 from django.contrib.auth.models import User
@@ -74,7 +76,8 @@ def endpoint(
     """`takes` reads the query of a GET, and otherwise the body; a PATCH may leave fields out.
 
     A `listed` handler returns an ordered query set, which is paged, or a short list. One that
-    returns None gives 204.
+    returns None gives 204. A handler's docstring goes into the schema, with its first sentence as
+    the summary.
     """
     return lambda handler: Endpoint(handler, permission, takes, gives, status, listed, file)
 
@@ -136,9 +139,11 @@ def _method(verb: str, spec: Endpoint, in_study: bool = False) -> Handler:
     if spec.listed:
         query += [OpenApiParameter("cursor"), OpenApiParameter("limit", int)]
     roles = [str(role) for role, can in access.PERMISSIONS.items() if spec.permission in can]
+    summary, *description = re.split(r"(?<=\.)\s+", getdoc(spec.handler) or "", maxsplit=1)
     return extend_schema(
         operation_id=f"{area}_{spec.handler.__name__}",
-        description=spec.handler.__doc__ or "",
+        summary=summary,
+        description="".join(description),
         tags=[area],
         parameters=query,
         request=None if verb == "get" else spec.takes,

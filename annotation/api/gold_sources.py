@@ -101,11 +101,13 @@ class SpotCheckOut(Shape):
 
 @endpoint(Can.MANAGE, gives=GoldSourceOut, listed=True)
 def index(call: Call) -> Any:
+    """The imported files and rules that give gold."""
     return sources.summaries(call.project)
 
 
 @endpoint(Can.MANAGE, takes=AskPeople, gives=GoldSourceOut)
 def update(call: Call, origin: int) -> sources.Summary:
+    """Choose whether people still label a source's items."""
     return sources.set_ask_people(call.actor, origin, **call.data)
 
 
@@ -117,6 +119,7 @@ def put_rule(call: Call, question: str) -> Job:
 
 @endpoint(Can.MANAGE, gives=JobOut, status=202)
 def remove_rule(call: Call, question: str) -> Job:
+    """Remove the question's rule."""
     return rules.remove(call.actor, question)
 
 
@@ -128,6 +131,7 @@ def preview_rule(call: Call, question: str) -> rules.Preview:
 
 @endpoint(Can.MANAGE, gives=SpotCheckOut, listed=True)
 def checks(call: Call) -> Any:
+    """The spot checks of gold sources."""
     return spot_checks.outcomes(call.project)
 
 
@@ -139,10 +143,12 @@ def draw_check(call: Call) -> spot_checks.Outcome:
 
 @endpoint(Can.MANAGE, gives=SpotCheckOut)
 def show_check(call: Call, check: int) -> spot_checks.Outcome:
+    """One spot check, with its result."""
     return spot_checks.access_outcome(call.project, check)
 
 
 @endpoint(Can.MANAGE, gives=DifferenceOut, listed=True)
 def check_differences(call: Call, check: int) -> Any:
+    """The items on which people and the source differ."""
     outcome = spot_checks.access_outcome(call.project, check)
     return differences_page(call, outcome.differences, outcome.question)

@@ -45,26 +45,31 @@ class ExampleIn(Shape):
 
 @endpoint(Can.LABEL, gives=GuidelineOut, listed=True)
 def index(call: Call) -> Any:
+    """Every version of the guidelines."""
     return call.project.guidelines.order_by("version")
 
 
 @endpoint(Can.MANAGE, takes=GuidelineIn, gives=GuidelineOut, status=201)
 def publish(call: Call) -> Guideline:
+    """Publish a new version."""
     return guidelines.publish(call.actor, **call.data)
 
 
 @endpoint(Can.LABEL, gives=GuidelineOut)
 def show(call: Call, version: int) -> Guideline:
+    """One version of the guidelines."""
     return guidelines.version(call.project, version)
 
 
 @endpoint(Can.LABEL, gives=ChangeOut, listed=True)
 def diff(call: Call, version: int, since: int) -> Any:
+    """What changed between two versions."""
     return guidelines.changes(call.project, since, version)
 
 
 @endpoint(Can.LABEL)
 def mark_read(call: Call, version: int) -> None:
+    """Record that you have read a version."""
     guidelines.mark_read(call.actor, version)
 
 
@@ -76,6 +81,7 @@ def draft(call: Call) -> Any:
 
 @endpoint(Can.MANAGE, takes=Draft, gives=DraftOut)
 def save_draft(call: Call) -> Any:
+    """Save the draft."""
     guidelines.save_draft(call.actor, **call.data)
     return call.data
 

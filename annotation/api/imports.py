@@ -110,6 +110,7 @@ def upload_file(call: Call) -> Upload:
 
 @endpoint(Can.MANAGE, gives=UploadOut)
 def show_upload(call: Call, upload: int) -> Upload:
+    """One stored file."""
     return uploads.access_upload(call.project, upload)
 
 
@@ -121,17 +122,22 @@ def preview_items(call: Call, upload: int) -> preview.Preview:
 
 @endpoint(Can.MANAGE, takes=ImportOptions, gives=JobOut, status=202)
 def import_items(call: Call, upload: int) -> Job:
+    """Import a stored file as items."""
     return items.start(call.actor, uploads.access_upload(call.project, upload), **call.data)
 
 
 @endpoint(Can.MANAGE, gives=ImportOut, listed=True)
 def history(call: Call) -> Any:
+    """All imports, with their counts."""
     return lifecycle.history(call.project)
 
 
 @endpoint(Can.MANAGE, takes=ImportIn, gives=JobOut, status=202)
 def start(call: Call) -> Job:
-    """Give `file`, `lines` or `from_items`. With `lemmas`, each occurrence becomes an item."""
+    """Import items in one step.
+
+    Give `file`, `lines` or `from_items`. With `lemmas`, each occurrence becomes an item.
+    """
     file, lines = call.data.pop("file", None), call.data.pop("lines", None)
     if call.data.pop("from_items", False):
         if file or lines:
@@ -149,6 +155,7 @@ def start(call: Call) -> Job:
 
 @endpoint(Can.MANAGE, takes=ImportOptions, gives=JobOut, status=202)
 def retry(call: Call, source: int) -> Job:
+    """Run a failed import again."""
     return lifecycle.retry(call.actor, source, **call.data)
 
 

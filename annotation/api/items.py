@@ -81,16 +81,19 @@ class Exclusion(Shape):
 
 @endpoint(Can.REVIEW, takes=ItemFilter, gives=ItemOut, listed=True)
 def index(call: Call) -> Any:
+    """Browse, search and filter the items."""
     return items.with_results(items.select(call.project, items.Selection(**call.data)))
 
 
 @endpoint(Can.REVIEW, gives=ItemOut)
 def show(call: Call, item: str) -> Item:
+    """One item, with its answers and gold."""
     return items.access_item(call.project, uid=item)
 
 
 @endpoint(Can.MANAGE, takes=Exclusion, gives=ItemOut)
 def exclude(call: Call, item: str) -> Item:
+    """Exclude an item, or bring it back."""
     if "excluded" not in call.data:
         raise Invalid("excluded", "This field is required.")
     return items.set_excluded(call.actor, item, **call.data)

@@ -108,6 +108,7 @@ def _start(call: Call, kind: str, upload: int) -> Job:
 
 @endpoint(Can.MANAGE, takes=GoldFile, gives=LabelPreviewOut)
 def preview_gold(call: Call, upload: int) -> previews.Preview:
+    """How a file would be read as gold."""
     return _preview(call, upload, predictions=False)
 
 
@@ -119,6 +120,7 @@ def import_gold(call: Call, upload: int) -> Job:
 
 @endpoint(Can.MANAGE, takes=PredictionsFile, gives=LabelPreviewOut)
 def preview_predictions(call: Call, upload: int) -> previews.Preview:
+    """How a file would be read as predictions."""
     return _preview(call, upload, predictions=True)
 
 

@@ -125,18 +125,20 @@ def _holder(call: Call, assignment: int) -> Annotator:
 
 @endpoint(takes=AnnotationIn, gives=AnnotationOut)
 def answer(call: Call, assignment: int) -> Annotation:
-    """Safe to repeat. A lower `revision` never overwrites a higher."""
+    """Save an answer. Safe to repeat. A lower `revision` never overwrites a higher."""
     call.member = _holder(call, assignment)
     return answers.answer(call.actor, assignment, **call.data)
 
 
 @endpoint()
 def skip(call: Call, assignment: int) -> None:
+    """Skip an item."""
     answers.skip(_holder(call, assignment), assignment)
 
 
 @endpoint(takes=FlagIn, gives=OwnFlag, status=201)
 def flag(call: Call, assignment: int) -> Flag:
+    """Flag an item for the leads."""
     return flags.raise_flag(_holder(call, assignment), assignment, **call.data)
 
 
@@ -148,9 +150,11 @@ def history(call: Call) -> Any:
 
 @endpoint(Can.LABEL, gives=OwnFlag, listed=True)
 def own_flags(call: Call) -> Any:
+    """Your flags, with their replies."""
     return flags.own(call.actor)
 
 
 @endpoint(Can.LABEL)
 def mark_replies_seen(call: Call) -> None:
+    """Record that you have seen the replies to your flags."""
     flags.mark_seen(call.actor)

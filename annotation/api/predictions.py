@@ -58,12 +58,16 @@ class PredictionScoresOut(Shape):
 
 @endpoint(Can.MANAGE, gives=PredictionSetOut, listed=True)
 def index(call: Call) -> Any:
+    """The sets of imported predictions."""
     return predictions.summaries(call.project)
 
 
 @endpoint(Can.MANAGE, takes=Suggesting, gives=PredictionSetOut)
 def set_suggesting(call: Call, prediction_set: int) -> predictions.Summary:
-    """409 while the built-in model or another set makes this question's suggestions."""
+    """Choose whether a set makes a question's suggestions.
+
+    409 while the built-in model or another set makes this question's suggestions.
+    """
     return predictions.set_suggesting(call.actor, prediction_set, **call.data)
 
 
@@ -75,6 +79,7 @@ def _compare(call: Call, prediction_set: int) -> comparison.Comparison:
 
 @endpoint(Can.MANAGE, takes=ScoreFilter, gives=PredictionScoresOut)
 def scores(call: Call, prediction_set: int) -> comparison.Comparison:
+    """A set's scores against gold."""
     return _compare(call, prediction_set)
 
 

@@ -82,39 +82,48 @@ class EventOut(Shape):
 
 @endpoint(gives=ProjectOut, listed=True)
 def index(call: Call) -> Any:
+    """Your projects."""
     return projects.memberships(call.user)
 
 
 @endpoint(takes=ProjectIn, gives=ProjectOut, status=201)
 def create(call: Call) -> Annotator:
+    """Create a project."""
     return setups.create(call.user, **call.data)
 
 
 @endpoint(gives=TemplateOut, listed=True)
 def template_list(call: Call) -> Any:
+    """The templates that a project can start from."""
     return list(templates().values())
 
 
 @endpoint(Can.LABEL, gives=ProjectOut)
 def show(call: Call) -> Annotator:
+    """One project, with your role in it."""
     return call.actor
 
 
 @endpoint(Can.MANAGE, takes=ProjectSettings, gives=ProjectOut)
 def update(call: Call) -> Annotator:
+    """Change a project's settings."""
     projects.update(call.actor, **call.data)
     return call.actor
 
 
 @endpoint(Can.MANAGE, gives=ProjectOut)
 def archive(call: Call) -> Annotator:
-    """From now on it can only be read. Its study link closes, and its invite links are revoked."""
+    """Archive the project.
+
+    From now on it can only be read. Its study link closes, and its invite links are revoked.
+    """
     archiving.archive(call.actor)
     return call.actor
 
 
 @endpoint(Can.MANAGE, gives=ProjectOut)
 def reopen(call: Call) -> Annotator:
+    """Reopen an archived project."""
     archiving.reopen(call.actor)
     return call.actor
 
@@ -133,19 +142,23 @@ def steps(call: Call) -> overview.Overview:
 
 @endpoint(Can.MANAGE, gives=EventOut, listed=True)
 def events(call: Call) -> Any:
+    """The project's audit log."""
     return projects.events(call.project)
 
 
 @endpoint(Can.MANAGE, gives=JobOut, listed=True)
 def jobs(call: Call) -> Any:
+    """The project's jobs."""
     return monitor.of(call.project)
 
 
 @endpoint(gives=JobOut)
 def job(call: Call, job: int) -> Job:
+    """A job's state, progress and result."""
     return monitor.access_job(call.user, job)
 
 
 @endpoint(gives=JobOut)
 def cancel_job(call: Call, job: int) -> Job:
+    """Cancel a job."""
     return monitor.cancel(call.user, job)

@@ -154,16 +154,19 @@ class SettledOut(Shape):
 
 @endpoint(Can.REVIEW, gives=QualitySettings)
 def settings(call: Call) -> Project:
+    """The settings of the quiz and the hidden checks."""
     return call.project
 
 
 @endpoint(Can.MANAGE, takes=QualitySettings, gives=QualitySettings)
 def configure(call: Call) -> Project:
+    """Change the settings of the quiz and the hidden checks."""
     return controls.configure(call.actor, **call.data)
 
 
 @endpoint(Can.REVIEW, gives=ReferenceOut, listed=True)
 def reference_items(call: Call) -> Any:
+    """The items that serve in the quiz or as hidden checks."""
     return references.of(call.project)
 
 
@@ -175,11 +178,13 @@ def mark_some(call: Call) -> Any:
 
 @endpoint(Can.MANAGE, takes=ReferenceIn, gives=ReferenceOut)
 def mark(call: Call, item: str) -> Reference:
+    """Use an item in the quiz or as a hidden check."""
     return references.mark(call.actor, item, **call.data)
 
 
 @endpoint(Can.MANAGE)
 def unmark(call: Call, item: str) -> None:
+    """Stop using an item in the quiz or as a check."""
     references.unmark(call.actor, item)
 
 
@@ -190,24 +195,30 @@ def _question(call: Call) -> QuestionSpec | None:
 
 @endpoint(Can.REVIEW, takes=OnQuestion, gives=PersonSummary, listed=True)
 def people(call: Call) -> Any:
+    """Each annotator's accuracy, agreement and speed."""
     return profiles.team(call.project, _question(call))
 
 
 @endpoint(Can.REVIEW, takes=OnQuestion, gives=PersonProfile)
 def show_person(call: Call, person: int) -> Any:
+    """One annotator's figures, with bias and drift."""
     member = controls.access_person(call.project, person)
     return vars(profiles.profile(member, _question(call))) | {"attempts": quiz.attempts(member)}
 
 
 @endpoint(Can.MANAGE, takes=PersonChanges, gives=PersonChanged)
 def update_person(call: Call, person: int) -> Any:
-    """Setting work aside also pauses. A job then moves the answers and recomputes gold."""
+    """Pause someone, set their work aside, or waive their quiz.
+
+    Setting work aside also pauses. A job then moves the answers and recomputes gold.
+    """
     member, job = controls.update_person(call.actor, person, **call.data)
     return {"person": member, "job": job}
 
 
 @endpoint(Can.MANAGE)
 def grant_attempt(call: Call, person: int) -> None:
+    """Give someone another attempt at the quiz."""
     controls.grant_attempt(call.actor, person)
 
 

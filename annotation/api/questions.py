@@ -99,35 +99,41 @@ class Merge(Shape):
 
 @endpoint(Can.LABEL, gives=QuestionOut, listed=True)
 def index(call: Call) -> Any:
+    """The questions, with their labels."""
     return specs.questions(call.project)
 
 
 @endpoint(Can.MANAGE, takes=QuestionIn, gives=QuestionOut, status=201)
 def add(call: Call) -> QuestionSpec:
+    """Add a question."""
     return questions.add_question(call.actor, **call.data)
 
 
 @endpoint(Can.MANAGE, takes=QuestionIn, gives=QuestionOut)
 def update(call: Call, question: str) -> QuestionSpec:
-    """`labels` is the whole new list. Give a label's `id` to rename it."""
+    """Change a question. `labels` is the whole new list. Give a label's `id` to rename it."""
     return questions.update_question(call.actor, question, **call.data)
 
 
 @endpoint(Can.MANAGE)
 def remove(call: Call, question: str) -> None:
+    """Remove a question."""
     questions.remove_question(call.actor, question)
 
 
 @endpoint(Can.MANAGE, takes=LabelFields, gives=QuestionOut)
 def update_label(call: Call, label: str) -> QuestionSpec:
+    """Change or retire a label."""
     return labels.update_label(call.actor, label, **call.data)
 
 
 @endpoint(Can.MANAGE, takes=Merge, gives=QuestionOut)
 def merge_label(call: Call, label: str) -> QuestionSpec:
+    """Merge a label into another."""
     return labels.merge(call.actor, label, **call.data)
 
 
 @endpoint(Can.MANAGE, gives=QuestionOut)
 def unmerge_label(call: Call, label: str) -> QuestionSpec:
+    """Undo a label's merge."""
     return labels.unmerge(call.actor, label)

@@ -45,6 +45,7 @@ class QuizAnswerIn(Shape):
 
 @endpoint(Can.LABEL, gives=QuizOut)
 def show(call: Call) -> Any:
+    """Where you stand with the quiz."""
     return quiz.status(call.actor)
 
 
@@ -57,7 +58,7 @@ def start(call: Call) -> Any:
 
 @endpoint(Can.LABEL, takes=QuizAnswerIn)
 def answer(call: Call) -> None:
-    """It can be changed until the attempt is handed in."""
+    """Answer an item of the quiz. It can be changed until the attempt is handed in."""
     quiz.answer(call.actor, **call.data)
 
 

@@ -82,7 +82,7 @@ class ComparisonOut(Shape):
 
 @endpoint(Can.EXPORT, file=True)
 def export(call: Call, what: str, extension: str) -> StreamingHttpResponse:
-    """`items`, `annotations` or `gold`, as they are now."""
+    """Stream the `items`, `annotations` or `gold`, as they are now."""
     if extension == conll.EXTENSION:
         chunks = conll.stream(call.actor, what)
     else:
@@ -99,21 +99,25 @@ def attachment(chunks: Iterator[bytes], name: str, extension: str) -> StreamingH
 
 @endpoint(Can.EXPORT, gives=ReleaseOut, listed=True)
 def index(call: Call) -> Any:
+    """The published releases."""
     return releases.published(call.project)
 
 
 @endpoint(Can.MANAGE, takes=ReleaseIn, gives=ReleaseStarted, status=202)
 def start(call: Call) -> Any:
+    """Build a release."""
     return {"version": call.data["version"], "job": releases.start(call.actor, **call.data)}
 
 
 @endpoint(Can.EXPORT, gives=ReleaseOut)
 def show(call: Call, version: str) -> Release:
+    """One release."""
     return releases.access_release(call.project, version)
 
 
 @endpoint(Can.EXPORT, file=True)
 def download(call: Call, version: str) -> FileResponse:
+    """A release's zip."""
     release = releases.access_release(call.project, version)
     name = f"{call.project.slug}-{version}.zip"
     return FileResponse(release.file.open("rb"), as_attachment=True, filename=name)
@@ -127,11 +131,13 @@ def checks(call: Call) -> Any:
 
 @endpoint(Can.MANAGE, gives=DetailsShape)
 def details(call: Call) -> Any:
+    """The lead's answers for the data card."""
     return datasheet.of(call.project)
 
 
 @endpoint(Can.MANAGE, takes=DetailsShape, gives=DetailsShape)
 def save_details(call: Call) -> Any:
+    """Change the answers for the data card."""
     return datasheet.save(call.actor, **call.data)
 
 
@@ -144,6 +150,7 @@ def compare(call: Call, version: str, since: str) -> Any:
 
 @endpoint(Can.EXPORT, file=True)
 def all_changes(call: Call, version: str, since: str) -> StreamingHttpResponse:
+    """Every change between two releases, as a file."""
     old, new = (releases.access_release(call.project, each) for each in (since, version))
     name = f"{call.project.slug}-{since}-to-{version}"
     return attachment(comparison.stream(old, new), name, "jsonl")

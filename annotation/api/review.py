@@ -24,6 +24,7 @@ class ReplyIn(Shape):
 
 @endpoint(Can.REVIEW, takes=FlagQuery, gives=FlagOut, listed=True)
 def inbox(call: Call) -> Any:
+    """The annotators' flags."""
     return flags.inbox(call.project, **call.data)
 
 

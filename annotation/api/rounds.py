@@ -118,11 +118,13 @@ def _with_job(round: Round, job: Job | None) -> Any:
 
 @endpoint(Can.REVIEW, gives=RoundOut, listed=True)
 def index(call: Call) -> Any:
+    """All rounds, pilots included."""
     return call.project.rounds.order_by("number")
 
 
 @endpoint(Can.MANAGE, takes=RoundIn, gives=RoundOut, status=201)
 def start(call: Call) -> Any:
+    """Open a pilot or a main round."""
     data = call.data
     size = data.pop("size", None)
     if data.pop("kind") == Round.Kind.PILOT:
@@ -141,6 +143,7 @@ def start(call: Call) -> Any:
 
 @endpoint(Can.REVIEW, gives=RoundDetail)
 def show(call: Call, number: int) -> Round:
+    """One round, with its progress."""
     return rounds.access_round(call.project, number)
 
 
@@ -152,6 +155,7 @@ def update(call: Call, number: int) -> Any:
 
 @endpoint(Can.MANAGE, takes=DecisionIn, gives=RoundOut)
 def decide(call: Call, number: int) -> Round:
+    """Record go or revise on a pilot."""
     return rounds.decide(call.actor, number, **call.data)
 
 

@@ -52,7 +52,10 @@ class InventoryOut(Shape):
 
 @endpoint(Can.MANAGE, takes=InventoryIn, gives=InventoryOut)
 def add(call: Call, question: str) -> senses.Outcome:
-    """Give a `file`, or `lemmas` to look up in the server's WordNet."""
+    """Add to a question's inventory of senses.
+
+    Give a `file`, or `lemmas` to look up in the server's WordNet.
+    """
     file, lemmas = call.data.get("file"), call.data.get("lemmas")
     if (file is None) == (not lemmas):
         raise Invalid("file", "Choose a file or name some lemmas, but not both.")

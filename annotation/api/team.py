@@ -44,37 +44,45 @@ class NewInvite(InviteOut, LinkOut):
 
 @endpoint(Can.MANAGE, gives=MemberOut, listed=True)
 def members(call: Call) -> Any:
+    """The team."""
     return team.members(call.project).order_by("name")
 
 
 @endpoint(Can.MANAGE, takes=MemberIn, gives=MemberOut, status=201)
 def add_member(call: Call) -> Annotator:
-    """Someone who already has a higher role keeps it, as it includes the lower ones."""
+    """Add an account to the team.
+
+    Someone who already has a higher role keeps it, as it includes the lower ones.
+    """
     return team.add_member(call.actor, **call.data)
 
 
 @endpoint(Can.MANAGE, takes=MemberChanges, gives=MemberOut)
 def update_member(call: Call, name: str) -> Annotator:
+    """Change a member's role or quota."""
     return team.update_member(call.actor, name, **call.data)
 
 
 @endpoint(Can.MANAGE)
 def remove_member(call: Call, name: str) -> None:
-    """Their work stays."""
+    """Take someone off the team. Their work stays."""
     team.remove_member(call.actor, name)
 
 
 @endpoint(Can.MANAGE, gives=InviteOut, listed=True)
 def invites(call: Call) -> Any:
+    """The invite links."""
     return team.invites(call.project)
 
 
 @endpoint(Can.MANAGE, takes=InviteIn, gives=NewInvite, status=201)
 def invite(call: Call) -> Any:
+    """Make an invite link."""
     link, secret = team.invite(call.actor, **call.data)
     return vars(link) | {"link": address(call, secret)}
 
 
 @endpoint(Can.MANAGE)
 def revoke_invite(call: Call, invite: int) -> None:
+    """Revoke an invite link."""
     team.revoke_invite(call.actor, invite)

@@ -42,6 +42,7 @@ class Route:
     id: str
     verb: str
     path: str
+    summary: str
     about: str
     roles: list[str]
     tables: list[tuple[str, list[Field]]]
@@ -91,6 +92,7 @@ def _route(verb: str, path: str, operation: Json, shapes: Json) -> Route:
         id=operation["operationId"],
         verb=verb.upper(),
         path=path.removeprefix("/api/v1/"),
+        summary=operation["summary"].replace("`", ""),
         about=operation.get("description", ""),
         roles=operation.get("x-roles", []),
         tables=[(title, fields) for title, fields in tables if fields],

@@ -72,17 +72,22 @@ def index(call: Call) -> Any:
 
 @endpoint(Can.REVIEW, gives=ModelOut)
 def show(call: Call, question: str) -> control.Status:
+    """A question's model: its settings and its state."""
     return control.status(call.project, control.access_question(call.project, question))
 
 
 @endpoint(Can.MANAGE, takes=SettingsIn, gives=ModelOut)
 def change(call: Call, question: str) -> control.Status:
-    """Settings that are left out stay. Off removes suggestions and priorities, and keeps runs."""
+    """Turn the model on or off, or change its settings.
+
+    Settings that are left out stay. Off removes suggestions and priorities, and keeps runs.
+    """
     return control.change(call.actor, question, control.Changes(**call.data))
 
 
 @endpoint(Can.REVIEW, gives=RunOut, listed=True)
 def history(call: Call, question: str) -> Any:
+    """The model's runs."""
     return runs.of(control.access_question(call.project, question))
 
 

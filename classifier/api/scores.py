@@ -199,11 +199,13 @@ def history(call: Call, question: str) -> Any:
 
 @endpoint(Can.REVIEW, gives=LearningCurveOut)
 def curve(call: Call, question: str) -> learning_curve.State:
+    """The learning curve."""
     return learning_curve.state(call.project, findings.access_question(call.project, question))
 
 
 @endpoint(Can.MANAGE, gives=JobOut, status=202)
 def redraw_curve(call: Call, question: str) -> Job:
+    """Compute the learning curve again."""
     return learning_curve.redraw(call.actor, question)
 
 
@@ -215,11 +217,13 @@ def threshold(call: Call, question: str) -> thresholds.Choice:
 
 @endpoint(Can.MANAGE, takes=ThresholdIn, gives=ThresholdOut)
 def choose_threshold(call: Call, question: str) -> thresholds.Choice:
+    """Choose a label's threshold."""
     return thresholds.choose(call.actor, question, **call.data)
 
 
 @endpoint(Can.REVIEW, gives=OutsideSetOut, listed=True)
 def sets(call: Call, question: str) -> Any:
+    """The outside test sets."""
     return outside_sets.of(findings.access_question(call.project, question))
 
 
@@ -231,10 +235,11 @@ def add_set(call: Call, question: str) -> OutsideSet:
 
 @endpoint(Can.MANAGE, gives=OutsideSetOut, status=202)
 def score_set(call: Call, question: str, outside: int) -> OutsideSet:
-    """Score the latest model on it."""
+    """Score the latest model on an outside set."""
     return outside_sets.score_again(call.actor, question, outside)
 
 
 @endpoint(Can.MANAGE)
 def delete_set(call: Call, question: str, outside: int) -> None:
+    """Delete an outside set."""
     outside_sets.delete(call.actor, question, outside)

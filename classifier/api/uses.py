@@ -145,7 +145,10 @@ def doubtful(call: Call, question: str) -> Response:
 
 @endpoint(Can.ADJUDICATE, takes=SendBackIn, gives=MovedOut)
 def send_back(call: Call, question: str) -> Any:
-    """They become disputes, and have no gold until a reviewer has ruled."""
+    """Send doubtful gold back to adjudication.
+
+    They become disputes, and have no gold until a reviewer has ruled.
+    """
     return {"items": suspects.send_back(call.actor, question, **call.data)}
 
 
@@ -181,18 +184,23 @@ def label_rest(call: Call, question: str) -> Job:
 
 @endpoint(Can.MANAGE)
 def remove_labels(call: Call, question: str) -> None:
+    """Remove the model's labels."""
     model_labels.remove(call.actor, question)
 
 
 @endpoint(Can.EXPORT, file=True)
 def export_labels(call: Call, question: str, extension: str) -> StreamingHttpResponse:
+    """The model's labels, as a file."""
     chunks = model_labels.stream(call.actor, question, extension)
     return attachment(chunks, f"{_stem(call, question)}-model-labels", extension)
 
 
 @endpoint(Can.REVIEW, takes=PredictIn, gives=PredictOut)
 def predict(call: Call, question: str) -> Any:
-    """Answers within the request. It needs a worker, and gives 409 without one."""
+    """Label your own texts with the model.
+
+    Answers within the request. It needs a worker, and gives 409 without one.
+    """
     reply = predicting.predict(call.actor, question, call.data["texts"])
     kind, rows = kind_of(reply.question), []
     for each in reply.answers:

@@ -35,11 +35,19 @@ def test_the_schema_is_valid_and_tells_how_each_route_refuses():
     assert {"201", "400", "401", "403", "404", "409"} <= set(replies)
 
 
+def test_every_route_says_in_a_line_what_it_does():
+    operations = [each for path in document()["paths"].values() for each in path.values()]
+    assert [
+        op["operationId"] for op in operations if not 0 < len(op.get("summary", "")) < 100
+    ] == []
+
+
 def test_the_reference_shows_every_route_with_its_fields(db):
     page = Client().get("/reference/").text
     operations = [each for path in document()["paths"].values() for each in path.values()]
     assert all(f'id="{each["operationId"]}"' in page for each in operations)
     route = page.partition('id="projects_create"')[2].partition("</details>")[0]
+    assert "Create a project." in route
     assert "<code>questions[].labels[].name</code></dt><dd>string, <b>required</b>" in route
 
 

@@ -142,6 +142,7 @@ def preview(call: Call, question: str) -> dict[str, Any]:
 
 @endpoint(Can.REVIEW, gives=ExperimentRow, listed=True)
 def index(call: Call, question: str) -> Any:
+    """The workbench's runs."""
     return experiments.of(experiments.access_question(call.project, question))
 
 
@@ -153,12 +154,13 @@ def create(call: Call, question: str) -> Experiment:
 
 @endpoint(Can.REVIEW, gives=ExperimentOut)
 def show(call: Call, question: str, run: int) -> Experiment:
+    """One run, with its recipe and curves."""
     return experiments.access_run(experiments.access_question(call.project, question), run)
 
 
 @endpoint(Can.MANAGE)
 def delete(call: Call, question: str, run: int) -> None:
-    """Its uses of the test items stay counted."""
+    """Delete a run. Its uses of the test items stay counted."""
     experiments.delete(call.actor, question, run)
 
 
@@ -173,7 +175,7 @@ def download(call: Call, question: str, run: int) -> FileResponse:
 
 @endpoint(Can.REVIEW, file=True)
 def model_card(call: Call, question: str, run: int) -> HttpResponse:
-    """In Markdown."""
+    """A run's model card, in Markdown."""
     found = experiments.access_question(call.project, question)
     facts = uses.card_facts(call.project, found, experiments.access_trained(found, run))
     return HttpResponse(card.model_card(facts), content_type="text/plain; charset=utf-8")
@@ -181,22 +183,29 @@ def model_card(call: Call, question: str, run: int) -> HttpResponse:
 
 @endpoint(Can.MANAGE, takes=WhyIn, gives=JobOut, status=202)
 def explain(call: Call, question: str, run: int) -> Job:
-    """The job's result is `{label, probability, words, features}`."""
+    """Find the words behind one prediction.
+
+    The job's result is `{label, probability, words, features}`.
+    """
     return uses.ask_why(call.actor, question, run, call.data["text"])
 
 
 @endpoint(Can.MANAGE, gives=ExperimentOut)
 def list_as_baseline(call: Call, question: str, run: int) -> Experiment:
-    """In every release from now on. It must have been scored on test."""
+    """List a run as a baseline in every later release. It must have been scored on test."""
     return uses.set_baseline(call.actor, question, run, True)
 
 
 @endpoint(Can.MANAGE, gives=ExperimentOut)
 def withdraw_baseline(call: Call, question: str, run: int) -> Experiment:
+    """Stop listing a run as a baseline."""
     return uses.set_baseline(call.actor, question, run, False)
 
 
 @endpoint(Can.MANAGE, takes=SuggesterIn, gives=ModelOut)
 def suggest_with(call: Call, question: str) -> control.Status:
-    """A run turns suggestions on, and stops retraining."""
+    """Choose the run that makes the suggestions.
+
+    A run turns suggestions on, and stops retraining.
+    """
     return uses.suggest_with(call.actor, question, call.data["run"])

@@ -122,5 +122,8 @@ def test_scores(call: Call, question: str) -> Any:
 
 @endpoint(Can.MANAGE, takes=ScoringIn, gives=JobOut, status=202)
 def score_on_test(call: Call, question: str) -> Job:
-    """This is counted for good, and model cards and releases state the count."""
+    """Score a model on the test items.
+
+    This is counted for good, and model cards and releases state the count.
+    """
     return scoring.start(call.actor, question, call.data["model"])
