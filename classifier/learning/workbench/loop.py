@@ -16,7 +16,7 @@ from classifier.learning.workbench.features import Bags, Sequences
 from classifier.learning.workbench.lessons import Lesson
 from classifier.learning.workbench.losses import losses
 from classifier.learning.workbench.networks import Network
-from classifier.learning.workbench.recipe import FULL_BATCH
+from classifier.learning.workbench.options import FULL_BATCH
 from classifier.learning.workbench.runs import Epoch
 
 Rows = NDArray[np.intp]

@@ -19,7 +19,12 @@ BAGS = ("linear", "mlp")
 EMBEDDED = ("mlp", "cnn", "rnn")
 NEURAL = (*EMBEDDED, "transformer")
 ON_BAGS, ON_EMBEDDINGS, ON_HINGE = ("input", "bag"), ("input", "embeddings"), ("loss", "hinge")
-IN_BATCHES = ("optimizer", "sgd", "momentum", "adagrad", "adadelta", "rmsprop", "adam")
+OPTIMIZERS = {
+    "gd": "Full-batch descent", "lbfgs": "L-BFGS", "sgd": "SGD", "momentum": "Momentum",
+    "adagrad": "AdaGrad", "adadelta": "AdaDelta", "rmsprop": "RMSprop", "adam": "Adam",
+}  # fmt: skip
+FULL_BATCH = ("gd", "lbfgs")
+IN_BATCHES = ("optimizer", *(name for name in OPTIMIZERS if name not in FULL_BATCH))
 IN_STEPS = (*IN_BATCHES, "gd")  # L-BFGS searches along a line, on an objective that must not vary
 
 # The larger of the lemmatizer's dictionaries, by their codes.
@@ -131,9 +136,7 @@ _GROUPS = {
     "Training": [
         Option("optimizer", "choice", "Optimiser",
                "Full-batch descent and L-BFGS see all examples in a step, others a batch.", ALL,
-               choices={"gd": "Full-batch descent", "lbfgs": "L-BFGS", "sgd": "SGD",
-                        "momentum": "Momentum", "adagrad": "AdaGrad", "adadelta": "AdaDelta",
-                        "rmsprop": "RMSprop", "adam": "Adam"}),
+               choices=OPTIMIZERS),
         Option("learning_rate", "number", "Step size",
                "Leave blank for one that suits the optimiser.", ALL, 1e-7, 100, optional=True),
         Option("schedule", "choice", "Step schedule", "How the step size changes over the run.",

@@ -8,9 +8,8 @@ from typing import Any
 
 from annotation.errors import Invalid
 from classifier.learning.workbench.option import Option
-from classifier.learning.workbench.options import FAMILIES, OPTIONS, options_for
+from classifier.learning.workbench.options import FAMILIES, FULL_BATCH, OPTIONS, options_for
 
-FULL_BATCH = ("gd", "lbfgs")
 # For a linear model, a small network, and a transformer that must not forget what it knows.
 _USUAL_STEPS = {
     "gd": (2.0, 0.5, 0.01),
