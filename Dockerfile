@@ -7,10 +7,12 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends wordnet-base \
     && rm -rf /var/lib/apt/lists/*
 
-# PyPI's torch would bring several gigabytes of CUDA.
+# The usual torch would bring several gigabytes of CUDA. uv knows where the CPU build is.
 COPY requirements.txt /src/
-RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu \
-    --constraint /src/requirements.txt torch
+RUN pip install uv==0.13.15 \
+    && uv pip install --system --no-cache --no-deps --torch-backend cpu \
+        --constraint /src/requirements.txt torch \
+    && pip uninstall --yes uv
 
 COPY . /src
 RUN pip install --constraint /src/requirements.txt "/src[neural,s3]" && rm -rf /src
