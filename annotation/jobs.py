@@ -19,9 +19,9 @@ from django.db import Error, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation import outages
+from annotation import announcements, outages
 from annotation.errors import Refusal
-from annotation.models import Annotator, Job, Worker
+from annotation.models import Annotator, Job, WebhookEvent, Worker
 
 log = logging.getLogger(__name__)
 
@@ -145,7 +145,7 @@ def _record(attempt: JobRun, outcome: dict[str, Any]) -> None:
     while True:
         when = "touched_at" if outcome["state"] == Job.State.QUEUED else "finished_at"
         try:
-            attempt.own_row().update(**outcome, **{when: timezone.now()})
+            _update(attempt.job, attempt.own_row(), **outcome, **{when: timezone.now()})
         except Error as error:
             if not outages.behind(error):
                 raise
@@ -153,6 +153,16 @@ def _record(attempt: JobRun, outcome: dict[str, Any]) -> None:
             time.sleep(RETRY_SECONDS)
         else:
             return
+
+
+def _update(job: Job, row: QuerySet[Job], **changes: Any) -> None:
+    """Change the job if `row` still finds it, and announce a failure of any but a page's job."""
+    if changes["state"] != Job.State.FAILED or job.lane == RESULTS_LANE:
+        row.update(**changes)
+        return
+    with transaction.atomic():
+        if row.update(**changes):
+            announcements.announce(job.project, WebhookEvent.JOB_FAILED, job=job.pk, task=job.task)
 
 
 def send_next(job: Job) -> None:
@@ -204,7 +214,7 @@ def tend(worker_name: str) -> None:
         deaths = job.attempts - job.interruptions
         if deaths >= MAX_ATTEMPTS:
             reason = f"The worker died {deaths} times on this job. It may lack memory."
-            unchanged.update(state=Job.State.FAILED, error=reason, finished_at=now)
+            _update(job, unchanged, state=Job.State.FAILED, error=reason, finished_at=now)
         elif unchanged.update(state=Job.State.QUEUED, touched_at=now):
             _send(job)
 

@@ -19,6 +19,7 @@ from annotation.workflow.quality import aside
 from annotation.workflow.release import cleaning, releases, scans
 from annotation.workflow.rounds import steering
 from annotation.workflow.table import bulk_actions
+from annotation.workflow.webhooks import deliveries, finished_rounds
 
 # The workflow function that does each job, by the name of its task.
 JOBS: dict[str, Callable[[jobs.JobRun], jobs.Result]] = {
@@ -71,6 +72,12 @@ def index_items(worker: str) -> None:
 @shared_task(name="watch_rules", every_tick=True)
 def watch_rules(worker: str) -> None:
     rules.poll()
+
+
+@shared_task(name="tend_webhooks", every_tick=True)
+def tend_webhooks(worker: str) -> None:
+    finished_rounds.poll()
+    deliveries.prune()
 
 
 @shared_task(name=refreshing.TASK)

@@ -65,6 +65,7 @@ app.set_default()
 def work() -> None:
     """Run a worker until the process ends. Django must be set up."""
     from annotation import jobs
+    from annotation.workflow.webhooks import sending
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # they load every view, which a worker has no use for
     # SciPy looks into torch once it is in `sys.modules`, and fails while another thread is still
@@ -77,8 +78,8 @@ def work() -> None:
     app.stand_in = ThreadPoolExecutor(THREADS, "stand-in")
     name = f"{socket.gethostname()}:{os.getpid()}"
     chores = {n: partial(t, name) for n, t in app.tasks.items() if getattr(t, "every_tick", False)}
-    # The heartbeat has a thread of its own, or a chore that waits for a lock would stop it.
-    for each in (chores, {"heartbeat": jobs.beat}):
+    # Two have threads of their own, or a chore that waits for a lock would stop them.
+    for each in (chores, {"heartbeat": jobs.beat}, {"webhooks": sending.poll}):
         threading.Thread(target=_every_tick, args=[each], daemon=True).start()
     worker.start()
 

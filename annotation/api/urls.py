@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotation.api import accounts
+from annotation.api import accounts, webhooks
 from annotation.api.annotating import assistance, crowd, drafts, labeling, quality, quiz, rounds
 from annotation.api.core.endpoints import methods, shadowing, study_methods
 from annotation.api.correcting import corrections, second_looks
@@ -43,6 +43,7 @@ in_project = [
     path("overview/", methods(get=projects.steps)),
     path("events/", methods(get=projects.events)),
     path("jobs/", methods(get=projects.jobs)),
+    path("webhooks/", methods(get=webhooks.of_project)),
     path("members/", methods(get=team.members, post=team.add_member)),
     path("members/<str:name>/", methods(patch=team.update_member, delete=team.remove_member)),
     path("invites/", methods(get=team.invites, post=team.invite)),
@@ -205,6 +206,16 @@ in_study = [
     path("assignments/<int:assignment>/flags/", study_methods(post=labeling.flag)),
 ]
 
+in_webhook = [
+    path("", methods(get=webhooks.show, patch=webhooks.change, delete=webhooks.remove)),
+    path("secret/", methods(post=webhooks.renew_secret)),
+    path("test/", methods(post=webhooks.send_test)),
+    path("deliveries/", methods(get=webhooks.log)),
+    path("deliveries/retry/", methods(post=webhooks.send_failed_again)),
+    path("deliveries/<int:delivery>/", methods(get=webhooks.show_delivery)),
+    path("deliveries/<int:delivery>/retry/", methods(post=webhooks.send_again)),
+]
+
 urlpatterns = [
     path("assignments/<int:assignment>/annotation/", methods(put=labeling.answer)),
     path("assignments/<int:assignment>/draft/", methods(put=drafts.save, delete=drafts.discard)),
@@ -219,6 +230,8 @@ urlpatterns = [
     path("jobs/<int:job>/", methods(get=projects.job)),
     path("jobs/<int:job>/cancel/", methods(post=projects.cancel_job)),
     path("jobs/<int:job>/retry/", methods(post=projects.retry_job)),
+    path("webhooks/", methods(get=webhooks.index, post=webhooks.add)),
+    path("webhooks/<int:webhook>/", include(in_webhook)),
     path("me/", methods(get=accounts.me)),
     path("tokens/", methods(get=accounts.tokens, post=accounts.create_token)),
     path("tokens/<str:key>/", methods(delete=accounts.revoke_token)),

@@ -33,3 +33,4 @@ from annotation.models.releases import Baseline, Datasheet, Dismissal, Finding, 
 from annotation.models.rounds import Assignment, Cursor, Entry, Gap, Picked, Round
 from annotation.models.saved_views import SavedView
 from annotation.models.sightings import Sighting
+from annotation.models.webhooks import Delivery, Webhook, WebhookEvent

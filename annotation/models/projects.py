@@ -68,6 +68,9 @@ class Project(models.Model):
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    # Not stored: taking the project's lock finds it out, which saves most answers a query.
+    site_has_webhooks = True
+
 
 class Role(models.TextChoices):
     LEAD = "lead"

@@ -54,6 +54,8 @@ class Round(models.Model):
     last_ticket = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
+    # Webhooks know that it is finished. See `workflow.webhooks.finished_rounds`.
+    announced = models.BooleanField(default=False, db_default=False)
     # For answers that were given elsewhere: the file, and the tool that wrote it.
     source = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
     imported_from = models.TextField(blank=True, db_default="")

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from annotation.access import Who
-from annotation.web import accounts
+from annotation.web import accounts, webhooks
 from annotation.web.annotating import annotate, assistance, crowd, pilots, quality
 from annotation.web.core import manual, reference
 from annotation.web.core.pages import open_to
@@ -107,6 +107,9 @@ urlpatterns = [
     path("account/", accounts.account, name="account"),
     path("people/", accounts.people, name="people"),
     path("people/activity/", accounts.activity, name="account-activity"),
+    path("webhooks/", webhooks.index, name="webhooks"),
+    path("webhooks/new/", webhooks.new, name="webhook-new"),
+    path("webhooks/<int:webhook>/", webhooks.show, name="webhook"),
     path("reference/", reference.page, name="api-reference"),
     path("manual/", manual.show, name="manual"),
     path("manual/<path:page>", manual.show, name="manual"),

@@ -10,8 +10,10 @@ from django.core.management import call_command
 from django.db import DataError, IntegrityError, ProgrammingError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import F
 
 from annotation.errors import Refusal
+from annotation.models import Delivery, Webhook
 from goldsmith import boot
 from goldsmith.backups import archive, tables
 from goldsmith.backups.archive import BackupReader, Damaged, Manifest
@@ -50,11 +52,20 @@ def restore(file: IO[bytes]) -> Manifest:
                 with tables.replacing(list(then.values())):
                     for name, table in kept.items():
                         tables.write(table, backup.rows(name))
+                    _pause_webhooks(kept)
             except BAD_VALUES as error:
                 raise Damaged(f"the database refuses its rows ({error})") from None
             undo.pop_all()
         call_command("migrate", verbosity=0, interactive=False)
     return backup.manifest
+
+
+def _pause_webhooks(kept: dict[str, tables.Table]) -> None:
+    """The site may be a copy for trying things out, which the real receivers must not hear from."""
+    if webhooks := kept.get(Webhook._meta.db_table):
+        webhooks._base_manager.filter(paused_by="").update(paused_by=Webhook.Pause.RESTORED)
+        urgent = kept[Delivery._meta.db_table]._base_manager.filter(due_at=Delivery.AT_ONCE)
+        urgent.update(due_at=F("created_at"))  # or they would pass the pause
 
 
 def _require_empty() -> None:

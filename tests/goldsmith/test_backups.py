@@ -14,11 +14,13 @@ from django.db import connection
 
 from annotation.models import Annotation, Entry, Upload
 from annotation.workflow.core import search_index
+from annotation.workflow.webhooks import sending
 from goldsmith import boot
 from goldsmith.backups import making, tables
 from goldsmith.cli import main
 from tests.support import holdings, schemas
-from tests.support.people import PASSWORD
+from tests.support.people import PASSWORD, Person
+from tests.support.receiver import Receiver
 from tests.support.server import GOLDSMITH, PATIENCE, environment
 
 MADE_BY_MIGRATING = ("contenttypes.ContentType", "auth.Permission")
@@ -96,6 +98,24 @@ def test_a_site_moves_to_the_other_engine_and_back_unchanged(
     assert [row["id"] for row in team.lead.rows("items/", words="number")] == ["i0", "i1"]
     team.add_items(1)  # by the lead's old token
     assert len(team.export("items")) == 10
+
+
+def test_a_restored_site_keeps_its_webhooks_and_sends_nothing_until_they_are_resumed(
+    team, goldsmith, empty, file
+):
+    admin = Person("root", admin=True)
+    with Receiver() as receiver:
+        hook = admin.post("/webhooks/", name="A", address=receiver.address, projects=["reviews"])
+        path = f"/webhooks/{hook['id']}/"
+        admin.post(f"{path}test/")
+        goldsmith("backup", file)
+        empty()
+        assert "Webhooks are paused" in goldsmith("restore", file)
+        assert (admin.get(path)["paused_by"], sending.poll()) == ("restored", [])
+        assert admin.patch(path, paused=False)["projects"] == ["reviews"]
+        (thread,) = sending.poll()
+        thread.join(PATIENCE)
+    assert [each.verified(hook["secret"])["type"] for each in receiver.messages] == ["webhook.test"]
 
 
 def test_a_backup_shows_one_moment_while_people_go_on_labeling(

@@ -6,7 +6,8 @@ from django.apps import apps
 from django.db import connection
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from annotation.models import Event, Job, Sighting
+from annotation.models import Delivery, Event, Gold, Job, Round, Sighting, Webhook
+from annotation.workflow.rounds import endings, progress
 from tests.machine import design_rules
 from tests.machine.ledger import Ledger
 
@@ -34,6 +35,7 @@ class CheckedProject(RuleBasedStateMachine):
         super().__init__()
         self.broker, self.rng, self.ledger = broker, rng, Ledger()
         self.checked = None  # the tables, when the rules were last seen to hold
+        self.gold, self.heard = {}, 0  # the gold and the latest delivery at the last check
         self.screens = []  # every assignment handed out, with the questions that were asked then
 
     def ask(self, verb, path, who=None, /, **body):
@@ -97,3 +99,23 @@ class CheckedProject(RuleBasedStateMachine):
         now = self.now()
         for check in checks:
             check(now)
+        if Webhook.objects.exists():
+            self.check_announcements()
+
+    def check_announcements(self):
+        """A receiver that fetches what it is told of would have all gold, and no more."""
+        gold = {
+            (uid, question): value
+            for uid, question, value in Gold.objects.values_list("item__uid", "question", "value")
+        }
+        told = {"item.settled": set(), "item.unsettled": set()}
+        for delivery in Delivery.objects.filter(pk__gt=self.heard).order_by("pk"):
+            self.heard = delivery.pk
+            if delivery.event in told:
+                told[delivery.event].update(json.loads(delivery.body)["data"]["items"])
+        new = {key[0] for key, value in gold.items() if value != self.gold.get(key)}
+        assert new <= told["item.settled"]
+        assert {uid for uid, _ in self.gold.keys() - gold.keys()} <= told["item.unsettled"]
+        self.gold = gold
+        for round in Round.objects.filter(ready=True, closed_at=None):
+            assert endings.has_work(round) == bool(progress.of_round(round).left)

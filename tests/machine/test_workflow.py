@@ -35,6 +35,7 @@ from tests.support.chat_service import first_labels, shared_service
 from tests.support.databases import delete_every_row
 from tests.support.fuzzing import fuzz
 from tests.support.people import Person
+from tests.support.receiver import NOWHERE
 from tests.support.team import Team, as_file
 
 LABELS = {
@@ -73,6 +74,7 @@ class Workflow(CheckedProject):
         self.team = Team()
         self.lead, self.admin = self.team.lead, Person("admin", admin=True)
         self.people = {name: getattr(self.team, name) for name in (*ANNOTATORS, "reviewer")}
+        self.admin.post("/webhooks/", name="All", address=NOWHERE, all_projects=True)
         self.import_texts(fresh=6, known=0, twin=False)
         if start == "pilot":
             self.open_pilot(size=3, for_everyone=people == 3)

@@ -2,7 +2,9 @@
 
 from django.test import Client
 
-from annotation.models import Flag, Item, Job, Redaction
+from annotation import announcements
+from annotation.models import Delivery, Flag, Item, Job, Redaction, Webhook
+from annotation.workflow.webhooks import signing
 from classifier.learning.workbench.presets import make_recipe
 from classifier.models.llm import Service
 from classifier.models.workbench import Experiment
@@ -10,6 +12,7 @@ from tests.support.chat_service import answering, shared_service
 from tests.support.outside import import_gold, import_predictions
 from tests.support.people import Person
 from tests.support.quality import mark
+from tests.support.receiver import NOWHERE
 
 
 def fill_project(team):
@@ -55,7 +58,7 @@ def fill_project(team):
     }
     for add in (_worker, _failed_import, _imported_labels, _redaction, _auto_model, _workbench_run):
         values |= add(team, values)
-    values |= add_language_model(team) | add_word_list(team)
+    values |= add_language_model(team) | add_word_list(team) | _webhook()
     return values
 
 
@@ -123,6 +126,15 @@ def add_language_model(team):
 
 def add_word_list(team):
     return {"word_list": team.lead.post("word-lists/", words={"positive": ["text", "mail"]})["id"]}
+
+
+def _webhook():
+    webhook = Webhook(name="Pipeline", address=NOWHERE, events=["job.failed"], all_projects=True)
+    signing.renew(webhook)
+    webhook.save()
+    delivery = announcements.unsaved(webhook.pk, Delivery.TEST, {})
+    delivery.save()
+    return {"webhook": webhook.pk, "delivery": delivery.pk}
 
 
 def client_of(who, team, world):

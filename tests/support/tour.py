@@ -16,6 +16,7 @@ from annotation.models import Event, Item, Job
 from annotation.workflow.results import estimates
 from tests.support.chat_service import KEY, answering, completion, shared_service
 from tests.support.people import Person
+from tests.support.receiver import NOWHERE
 from tests.support.team import Team, as_file
 
 # A formula, a way out of any attribute or element, a template and a Markdown link. Whatever part
@@ -51,7 +52,7 @@ class Tour:
             *(self.define, self.bring_items, self.write_guidelines, self.label, self.review),
             *(self.steer, self.bring_labels, self.train, self.use_workbench),
             *(self.ask_language_model, self.write_word_list, self.release, self.start_from_files),
-            self.rank_systems,
+            *(self.rank_systems, self.add_webhook),
         ):
             part()
 
@@ -355,6 +356,17 @@ class Tour:
         self("post", f"language-models/{prompt}/runs/", items="test", **consent)
         self("get", f"language-models/{prompt}/replies.csv")
         self.values |= {"service": key, "service_model": model, "prompt": prompt}
+
+    def add_webhook(self):
+        admin = Person("operator", admin=True)
+        about = {"name": SHORT, "address": f"{NOWHERE}?{SHORT}", "projects": ["reviews"]}
+        key = self("post", "/webhooks/", admin, **about)["id"]
+        self("patch", f"/webhooks/{key}/", admin, events=["job.failed"])
+        self("post", f"/webhooks/{key}/secret/", admin)
+        delivery = self("post", f"/webhooks/{key}/test/", admin)["id"]
+        self("post", f"/webhooks/{key}/deliveries/{delivery}/retry/", admin)
+        self("post", f"/webhooks/{key}/deliveries/retry/", admin)
+        self.values |= {"webhook": key, "delivery": delivery}
 
     def write_word_list(self):
         words = {CALM: [HOSTILE, "aaaaa"], CROSS: ["/b{5}/"]}

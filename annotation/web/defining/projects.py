@@ -20,6 +20,7 @@ from annotation.workflow.annotate import flags
 from annotation.workflow.define import projects
 from annotation.workflow.gold import weighted_consensus
 from annotation.workflow.screening import holds
+from annotation.workflow.webhooks import subscriptions
 
 STEP_PAGES = {
     "define": "items",
@@ -74,6 +75,7 @@ def settings(request: HttpRequest, actor: Annotator) -> Context:
         "rules": Project.Consensus.choices,
         "unweighted": weighted_consensus.unweighted(actor.project),
         "tokenizers": TOKENIZERS,
+        "webhooks": subscriptions.of_project(actor),
     }
 
 

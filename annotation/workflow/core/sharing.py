@@ -13,6 +13,7 @@ from typing import TypeVar
 from django.db import connection, transaction
 
 from annotation.access import Can, require
+from annotation.announcements import HAS_WEBHOOKS
 from annotation.models import Annotator, Project
 from annotation.models.sql.rows import select
 from annotation.models.sql.statements import Statement
@@ -37,7 +38,7 @@ def labeling(actor: Annotator, work: Callable[[Project], T], *, leasing: bool = 
             key = {"project": actor.project_id}
             locks = [Statement(sql, key) for sql in [BEGINNING] + [QUEUE_LOCK] * leasing]
             unarchived = "WHERE id = :project AND archived_at IS NULL"
-            if found := select(Project, unarchived, key, before=locks):
+            if found := select(Project, unarchived, key, extra=HAS_WEBHOOKS, before=locks):
                 vars(actor.project).update(vars(found[0]))
                 return work(actor.project)
     with acting(actor, Can.LABEL) as project:

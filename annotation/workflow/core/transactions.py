@@ -15,6 +15,7 @@ from django.db.models import JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.access import Can, require, require_open
+from annotation.announcements import HAS_WEBHOOKS
 from annotation.errors import NotFound
 from annotation.models import Annotator, Event, EventKind, Item, Project
 from annotation.models.sql.rows import select
@@ -56,11 +57,12 @@ def locked(project: Project) -> Iterator[Project]:
     On SQLite the transaction itself is the lock. The queue's counts and gold rely on it.
     """
     require_exclusive_lock()
-    with _in_turn():
+    with in_turn():
         key = {"project": project.pk}
         lock = Statement(f"SELECT pg_advisory_xact_lock({PROJECT_LOCKS}, :project)", key)
         before = [lock] if connection.vendor == "postgresql" else []
-        found = select(Project, f"WHERE id = :project {for_update('project')}", key, before=before)
+        own = f"WHERE id = :project {for_update('project')}"
+        found = select(Project, own, key, extra=HAS_WEBHOOKS, before=before)
         if not found or found[0].deleted_at:
             raise NotFound("This project has been deleted.")
         vars(project).update(vars(found[0]))  # with `_state`, go the relations that it had loaded
@@ -68,7 +70,7 @@ def locked(project: Project) -> Iterator[Project]:
 
 
 @contextmanager
-def _in_turn() -> Iterator[None]:
+def in_turn() -> Iterator[None]:
     """A transaction. On SQLite its turn comes through a file lock, which wakes whoever waits.
 
     SQLite's own waiters sleep for up to 100 ms between tries, so they miss the short gaps between

@@ -35,7 +35,7 @@ from annotation.models.sql.rows import select
 from annotation.models.sql.statements import Statement, execute
 from annotation.workflow.core import long_texts, specs
 from annotation.workflow.core.transactions import batched, insert, locked
-from annotation.workflow.gold import gaps, imported_labels
+from annotation.workflow.gold import changed_gold, gaps, imported_labels
 from annotation.workflow.gold.consensus import GoldEvidence, decides, held_back, resolve
 from annotation.workflow.overlap import leases
 
@@ -66,8 +66,9 @@ def settle(project: Project, items: Sequence[int]) -> None:
         if sources:
             entries = [entry for evidence in found for entry in evidence.entries]
             imported_labels.spare(entries, spared)
-        _clear_outcomes(project, keys)
-        insert(Gold, [_columns(row) for row in outcomes if isinstance(row, Gold)])
+        with changed_gold.announcing(project, keys):
+            _clear_outcomes(project, keys)
+            insert(Gold, [_columns(row) for row in outcomes if isinstance(row, Gold)])
         disputes = [row for row in outcomes if isinstance(row, Dispute)]
         insert(Dispute, [{"item": row.item_id, "question": row.question_id} for row in disputes])
 

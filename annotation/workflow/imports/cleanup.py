@@ -14,6 +14,7 @@ from annotation.models import Annotator, Assignment, Entry, Import, Item, Job, U
 from annotation.workflow.annotate import enrolment
 from annotation.workflow.core import job_status
 from annotation.workflow.core.transactions import key_batches, locked
+from annotation.workflow.gold import changed_gold
 from annotation.workflow.imports.contract import ImportRun, importer
 from annotation.workflow.overlap import leases
 
@@ -59,7 +60,10 @@ def sweep(attempt: jobs.JobRun) -> jobs.Result:
         total, done = source.items.count(), 0
         for keys in key_batches(source.items.all()):
             # This raises in a cancelled run, which must not delete what the next one stages.
-            with run.step(done / total if attempt.job.task == TASK else 0):
+            with (
+                run.step(done / total if attempt.job.task == TASK else 0),
+                changed_gold.announcing(run.project, keys),
+            ):
                 _delete_items(source, keys[0], keys[-1])
             done += len(keys)
         deleted += done

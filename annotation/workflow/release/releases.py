@@ -12,14 +12,14 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from annotation import jobs
+from annotation import announcements, jobs
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.formats.release import layout, leaks
 from annotation.formats.release.details import OTHER, Details
 from annotation.formats.release.draft import ReleaseDraft
 from annotation.formats.release.withheld import Withheld
-from annotation.models import Annotator, EventKind, Gold, Job, Project, Release
+from annotation.models import Annotator, EventKind, Gold, Job, Project, Release, WebhookEvent
 from annotation.workflow.core import job_status, stored_files
 from annotation.workflow.core.transactions import acting, locked, record
 from annotation.workflow.gold_sources import rules
@@ -136,6 +136,7 @@ def _publish(attempt: jobs.JobRun, save: stored_files.Save) -> None:
             author=job.actor,
         )
         record(job.actor, EventKind.RELEASE_MADE, version=version)
+        announcements.announce(project, WebhookEvent.RELEASE_MADE, version=version)
 
 
 def _check_for_leaks(attempt: jobs.JobRun, sealed: Path, withheld: Withheld) -> None:

@@ -28,6 +28,7 @@ from annotation.workflow.core.transactions import acting, key_batches, locked, r
 from annotation.workflow.define import items
 from annotation.workflow.gold import settling
 from annotation.workflow.overlap import leases, tiebreaks, workforce
+from annotation.workflow.rounds import endings
 
 MAX_CHOSEN = 100_000
 
@@ -273,6 +274,7 @@ def _set_people(actor: Annotator, round: Round, people: Sequence[str]) -> None:
 
 
 def _close(round: Round) -> None:
+    endings.announce_closing(round)
     round.state, round.closed_at = Round.State.CLOSED, timezone.now()
     round.save()
     leases.take_back(Assignment.objects.filter(entry__round=round, expires_at__isnull=False))

@@ -4,30 +4,28 @@ A key is stored encrypted under the site's secret key, which no backup holds. It
 together with its address, so it cannot be used for another.
 """
 
-import base64
-import json
 import time
 from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.crypto import salted_hmac
 
 from annotation.access import require_admin
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.kinds import DEFAULT_KIND, LabelSpec, Passage, QuestionSpec
 from annotation.models import EventKind
 from annotation.workflow.accounts import account_log
+from annotation.workflow.core import encryption
 from classifier.learning.llm import replies
 from classifier.learning.llm.client import Busy, ChatClient, ChatConnection, NoReply, ServiceError
 from classifier.learning.llm.dialects import FORMATS
 from classifier.learning.llm.prompts import PromptItem, PromptTemplate
 from classifier.models.llm import Service, ServiceModel
 
+PURPOSE = "keys of language model services"
 TEST_LABELS = (LabelSpec("1", "positive"), LabelSpec("2", "negative"))
 TEST_QUESTION = QuestionSpec(
     "0", "sentiment", DEFAULT_KIND, "How does the writer feel?", TEST_LABELS
@@ -156,24 +154,16 @@ def key_state(service: Service) -> str:
     return "unreadable" if key is None else "stored" if key else "none"
 
 
-def _cipher() -> Fernet:
-    secret = salted_hmac("keys of language model services", "", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(secret))
-
-
 def _encrypted(key: str, address: str) -> str:
     if not all("!" <= character <= "~" for character in key):
         raise Invalid("key", "A key has only ASCII letters, digits and signs. Copy it again.")
-    return key and _cipher().encrypt(json.dumps([address, key]).encode()).decode()
+    return key and encryption.encrypt(PURPOSE, [address, key])
 
 
 def _decrypted(service: Service) -> str | None:
     if not service.encrypted_key:
         return ""
-    try:
-        address, key = json.loads(_cipher().decrypt(service.encrypted_key))
-    except InvalidToken:
-        return None
+    address, key = encryption.decrypt(PURPOSE, service.encrypted_key) or (None, None)
     return key if address == service.address else None
 
 

@@ -1,0 +1,1 @@
+"""Webhooks: setting them up, and sending what `annotation.announcements` has queued."""
