@@ -1,1 +1,1 @@
-"""The demo project: model-written texts, simulated annotators, computed figures."""
+"""The demo projects: model-written texts, simulated annotators, computed figures."""

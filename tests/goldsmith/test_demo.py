@@ -13,10 +13,12 @@ from annotation.workflow.agreement import reports
 from annotation.workflow.annotate import assistance, queue
 from annotation.workflow.define import projects
 from classifier.workflow.auto import control
-from goldsmith.demo import build, corpus, simulation, story
+from classifier.workflow.word_lists import lists
+from goldsmith.demo import build
+from goldsmith.demo.comments import corpus, simulation, story
 
 
-def test_the_demo_is_a_project_in_mid_flight_that_is_built_once(site):
+def test_the_demo_is_three_projects_in_mid_flight_that_are_built_once(site, client):
     someone = user_accounts.add_user("Visitor", admin=True)
     projects.create(someone, "Demo")
     visitor = build.visitor()
@@ -24,7 +26,7 @@ def test_the_demo_is_a_project_in_mid_flight_that_is_built_once(site):
     assert not visitor.is_superuser
     assert not visitor.has_usable_password()
 
-    lead = visitor.annotators.get()
+    lead, judge, marker = visitor.annotators.order_by("pk")
     project = lead.project
     assert (lead.role, project.slug, project.is_demo) == ("lead", "demo-2", True)
     others = project.annotators.exclude(pk=lead.pk).values_list("origin", "user")
@@ -50,8 +52,18 @@ def test_the_demo_is_a_project_in_mid_flight_that_is_built_once(site):
     assert assistance.waiting(project).count() >= model.suggestions > 20
     assert len(queue.take(lead, 20)) == 20
 
+    client.force_login(visitor)
+    results = client.get("/api/v1/projects/demo-2/results/").json()
+    assert results["model"].startswith("predictions-")
+    assert lists.status(lists.of(project).get()).predictions > 20
+    scores = client.get("/api/v1/projects/demo-replies/leaderboard/").json()["scores"]
+    assert scores["careful"]["value"] > scores["hasty"]["value"]
+    assert adjudicating.disputed(marker.project).exists()
+    assert queue.take(judge, 1)
+    assert queue.take(marker, 1)
+
     assert build.visitor() == visitor
-    assert Project.objects.filter(is_demo=True).count() == 1
+    assert Project.objects.filter(is_demo=True).count() == 3
 
 
 def test_a_demo_that_fails_leaves_nothing_behind(site, monkeypatch):
@@ -68,9 +80,9 @@ def test_nearly_every_sample_fails_the_first_pilot_and_passes_the_second(guideli
 
     def alpha():
         rows = [
-            (review.id, reader.name, reader.answer(review, guidelines, rng))
+            (review.id, name, reader.answer(review, guidelines, rng))
             for review in rng.sample(reviews, story.PILOT_SIZE)
-            for reader in simulation.READERS
+            for name, reader in simulation.READERS.items()
         ]
         return krippendorff_alpha(Judgments.from_rows(rows)).value
 

@@ -13,7 +13,7 @@ EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # each with an address that 
 
 
 @click.command("serve")
-@click.option("--demo", is_flag=True, help="Add a project in mid-flight, and print a link to it.")
+@click.option("--demo", is_flag=True, help="Add three projects in mid-flight, and print a link.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--no-worker", is_flag=True, help="Leave jobs to a separate `goldsmith worker`.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from goldsmith.demo.corpus import Review
+from goldsmith.demo.comments.corpus import Review
 
 NEIGHBOURS = {
     "positive": ("mixed", "neutral"),
@@ -33,7 +33,6 @@ RULES = {
 class SimulatedAnnotator:
     """`habits` are the hard cases that they read the other way until the guidelines cover them."""
 
-    name: str
     habits: tuple[str, ...]
     slips: float  # the share of plain texts that they get wrong under the first guidelines
     pace: float  # seconds per word
@@ -57,11 +56,12 @@ class SimulatedAnnotator:
         return round(reading * rng.lognormvariate(0, 0.3), 1)
 
 
-READERS = (
-    SimulatedAnnotator("sim-1", ("contrast",), slips=0.08, pace=0.25),
-    SimulatedAnnotator("sim-2", ("fact", "sarcasm"), slips=0.11, pace=0.2),
-    SimulatedAnnotator("sim-3", ("faint", "sarcasm"), slips=0.14, pace=0.15),
-)
+READERS = {
+    "sim-1": SimulatedAnnotator(("contrast",), slips=0.08, pace=0.25),
+    "sim-2": SimulatedAnnotator(("fact", "sarcasm"), slips=0.11, pace=0.2),
+    "sim-3": SimulatedAnnotator(("faint", "sarcasm"), slips=0.14, pace=0.15),
+}
+MODEL = SimulatedAnnotator(("faint",), slips=0.1, pace=0)
 
 
 def comment(review: Review, guidelines: int, rng: Random) -> str:

@@ -1,32 +1,25 @@
-"""Plays the demo's story through the same workflow functions that a team's pages call."""
+"""Two pilots, a main round and three kinds of model, on one question with four labels."""
 
-from collections.abc import Callable
-from itertools import count
-from random import Random
-
-from django.core.files.base import ContentFile
+from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation import jobs
 from annotation.errors import Refusal
-from annotation.models import Annotator, Job, Project, Role, Round
+from annotation.models import Import, Round
 from annotation.stats.prose.verdict import Verdict
 from annotation.workflow import guidelines
-from annotation.workflow.accounts import user_accounts
 from annotation.workflow.adjudication import adjudicating
 from annotation.workflow.agreement import pilots, reports
-from annotation.workflow.annotate import answers, enrolment, flags, queue
-from annotation.workflow.define import projects
-from annotation.workflow.imports import lifecycle, uploads
-from annotation.workflow.imports.importers import items
+from annotation.workflow.annotate import answers, enrolment, flags
+from annotation.workflow.imports import lifecycle
 from annotation.workflow.rounds import steering
 from classifier.workflow.auto import control, embedding, training
 from classifier.workflow.data import encoders
 from classifier.workflow.trained import schedule
-from goldsmith.demo import corpus, simulation
-from goldsmith.demo.corpus import QUESTION
+from classifier.workflow.word_lists import applying, lists
+from goldsmith.demo.comments import corpus, simulation
+from goldsmith.demo.comments.corpus import QUESTION
+from goldsmith.demo.stage import Stage, run_now
 
-SEED = 7
 TARGET = 0.7
 PILOT_SIZE = 40
 PILOT_DRAWS = 10
@@ -37,25 +30,29 @@ OPEN_DISPUTES = 8
 OPEN_FLAGS = 4
 
 
-class Demo:
-    """A project's story so far, one method per chapter."""
+class GuestComments(Stage):
+    """The project's story so far, one method per chapter."""
 
-    def __init__(self) -> None:
-        self.rng, self.reviews = Random(SEED), corpus.reviews()
-        self.lead = _create_project()
-        self.project = self.lead.project
-        self.team = {
-            reader: self.project.annotators.create(
-                name=reader.name, origin=Annotator.Origin.SIMULATED, role=Role.ANNOTATOR
-            )
-            for reader in simulation.READERS
-        }
+    def __init__(self, user: User) -> None:
+        super().__init__(
+            user,
+            "Guest comments",
+            "demo",
+            questions=[
+                {"name": QUESTION, "prompt": "How does the guest feel?", "labels": corpus.LABELS}
+            ],
+            description="How guests feel about restaurants, cafés and small hotels.",
+            target=TARGET,
+            validation_share=0.05,
+            test_share=0.15,  # a tenth of so few items would score the model too roughly
+        )
+        self.reviews = corpus.reviews()
 
-    def play(self) -> Annotator:
-        file = ContentFile(corpus.items_file(), name="guest-comments.jsonl")
+    def play(self) -> None:
+        # The answers stay behind, with the simulation.
+        rows = ({"id": r.id, "text": r.text, "topic": r.topic} for r in self.reviews.values())
         mapping = {"id": "id", "text": "text", "metadata": ["topic"]}
-        upload = uploads.store(self.lead, file)
-        _run_now(items.start(self.lead, upload, mapping=mapping), lifecycle.run)
+        self.import_rows("guest-comments", rows, mapping=mapping)
         self.publish(corpus.guidelines(1))
 
         first, verdict = self.pilot(passes=False)
@@ -67,22 +64,17 @@ class Demo:
         second, verdict = self.pilot(passes=True)
         steering.decide(self.lead, second.number, Round.Decision.GO, verdict.sentence)
 
-        _run_now(steering.open_main(self.lead, overlap=2)[1], enrolment.run)
+        self.open_main()
         self.label(BEFORE_THE_MODEL)
         self.adjudicate(leave=OPEN_DISPUTES)
         control.turn_on(self.lead, QUESTION, encoders.NONE)  # a demo downloads nothing
         for job in schedule.embedding_jobs(self.project):
-            _run_now(job, embedding.run)
+            run_now(job, embedding.run)
         self.train()
         self.label(BETWEEN_RUNS)
         self.train()
         self.reply_to_flags(leave=OPEN_FLAGS)
-        return self.lead
-
-    def publish(self, text: str, note: str = "") -> None:
-        version = guidelines.publish(self.lead, text, note).version
-        for member in self.team.values():
-            guidelines.mark_read(member, version)
+        self.add_other_models()
 
     def pilot(self, *, passes: bool) -> tuple[Round, Verdict]:
         """The sample is random, so now and then it tells another story and is drawn again."""
@@ -90,7 +82,7 @@ class Demo:
         for _ in range(PILOT_DRAWS):
             with transaction.atomic():
                 pilot, job = steering.open_pilot(self.lead, PILOT_SIZE)
-                _run_now(job, enrolment.run)
+                run_now(job, enrolment.run)
                 self.label(PILOT_SIZE)
                 report = reports.measure(self.project, question, pilot).report
                 if ((report.headline.value or 0) >= TARGET) == passes:
@@ -99,17 +91,8 @@ class Demo:
         raise Refusal("The demo could not be built: its pilots did not go as planned.")
 
     def label(self, each: int) -> None:
-        """Everyone labels `each` items, in turns of uneven length so that all pairs meet."""
-        left = dict.fromkeys(self.team, each)
-        while waiting := [reader for reader in left if left[reader]]:
-            for reader in self.rng.sample(waiting, len(waiting)):
-                turn = min(self.rng.randint(4, 10), left[reader])
-                left[reader] -= turn
-                self.take_turn(reader, turn)
-
-    def take_turn(self, reader: simulation.SimulatedAnnotator, items: int) -> None:
-        member = self.team[reader]
-        for assignment in queue.take(member, items):
+        for member, assignment in self.turns(each):
+            reader = simulation.READERS[member.name]
             review = self.reviews[assignment.entry.item.uid]
             label = reader.answer(review, member.guideline_read, self.rng)
             seconds = reader.seconds(review, self.rng)
@@ -138,41 +121,20 @@ class Demo:
             adjudicating.adjudicate(self.lead, review.id, {QUESTION: review.sentiment}, note)
 
     def train(self) -> None:
-        _run_now(control.retrain(self.lead, QUESTION), training.run)
+        run_now(control.retrain(self.lead, QUESTION), training.run)
 
     def reply_to_flags(self, leave: int) -> None:
         for flag in list(flags.inbox(self.project, "open"))[leave:]:
             flags.close(self.lead, flag.pk, simulation.reply(self.reviews[flag.item.uid]))
 
-
-def _create_project() -> Annotator:
-    # Always a new account, since the demo's link signs in as it with no password.
-    user = user_accounts.add_user(
-        _first_free("visitor", lambda name: bool(user_accounts.find_user(name)))
-    )
-    return projects.create(
-        user,
-        "Guest comments",
-        _first_free("demo", lambda slug: Project.objects.filter(slug=slug).exists()),
-        questions=[
-            {"name": QUESTION, "prompt": "How does the guest feel?", "labels": corpus.LABELS}
-        ],
-        description="How guests feel about restaurants, cafés and small hotels.",
-        target=TARGET,
-        validation_share=0.05,
-        test_share=0.15,  # a tenth of so few items would score the model too roughly
-        is_demo=True,
-    )
-
-
-def _first_free(stem: str, taken: Callable[[str], bool]) -> str:
-    names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-    return next(name for name in names if not taken(name))
-
-
-def _run_now(job: Job, work: Callable[[jobs.JobRun], jobs.Result]) -> None:
-    """No worker could see the job before the demo is committed. One that hears later ignores it."""
-    jobs.run(job.pk, work)
-    job.refresh_from_db()
-    if job.state != Job.State.DONE:
-        raise Refusal(f"The demo could not be built. {job.title}: {job.error}")
+    def add_other_models(self) -> None:
+        """A word list, and a file of made-up predictions where a language model's would be."""
+        word_list = lists.add(self.lead, corpus.WORDS, QUESTION, "Telling words")
+        run_now(applying.latest_job(word_list), applying.run)
+        rows = (
+            {"id": review.id, QUESTION: simulation.MODEL.answer(review, 1, self.rng)}
+            for review in self.reviews.values()
+        )
+        upload = self.upload("predictions", rows)
+        job = lifecycle.start(self.lead, Import.Kind.PREDICTIONS, upload, name="Simulated model")
+        run_now(job, lifecycle.run)

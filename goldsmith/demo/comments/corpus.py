@@ -1,7 +1,6 @@
-"""The demo's texts and guidelines. A model wrote and labelled them all."""
+"""The project's texts and guidelines. A model wrote and labelled them all."""
 
 import csv
-import json
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -19,6 +18,10 @@ LABELS: list[dict[str, Any]] = [
         start=1,
     )
 ]
+WORDS = {
+    "positive": ["delicious", "friendly", "lovely", "perfect*", "spotless", "best", "wonderful"],
+    "negative": ["rude", "stale", "dirty", "overpriced", "never again", "worst", "awful"],
+}
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,9 @@ def reviews() -> dict[str, Review]:
     return {review.id: review for review in found}
 
 
-def items_file() -> bytes:
-    """What the project imports. The answers stay behind, with the simulation."""
-    rows = ({"id": r.id, "text": r.text, "topic": r.topic} for r in reviews().values())
-    return "".join(json.dumps(row) + "\n" for row in rows).encode()
-
-
 def guidelines(version: int) -> str:
     return _read(f"guidelines-{version}.md")
 
 
 def _read(name: str) -> str:
-    return files("goldsmith.demo").joinpath(name).read_text(encoding="utf-8")
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Repair notes: spans with levels, links and an attribute."""

@@ -1,0 +1,1 @@
+"""Replies to guests: four assistants are compared and rated."""
