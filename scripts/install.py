@@ -25,6 +25,8 @@ WITHOUT_TORCH = (
     "Goldsmith runs without torch, as {why}. Labeling is the same, and models learn from "
     "n-grams; encoders and neural networks are off."
 )
+ONNX = ("flatbuffers", "ml-dtypes", "onnx", "onnxruntime", "protobuf")
+WITHOUT_ONNX = "ONNX Runtime could not be installed, so encoders run at about half their speed."
 
 
 @dataclass(frozen=True)
@@ -100,11 +102,12 @@ def pip_install(*words: str | Path) -> None:
 
 
 def install_requirements(machine: Machine) -> None:
-    """torch comes last and apart, as Goldsmith can do without it."""
+    """torch and ONNX come last and apart, as Goldsmith can do without them."""
     lines = REQUIREMENTS.read_text().splitlines()
     (torch,) = (line for line in lines if line.startswith("torch=="))
+    onnx = [line for line in lines if line.partition("==")[0] in ONNX]
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as others:
-        others.write("".join(f"{line}\n" for line in lines if line != torch))
+        others.write("".join(f"{line}\n" for line in lines if line not in (torch, *onnx)))
         others.flush()
         pip_install("--requirement", others.name)
     if not machine.has_torch_wheel:
@@ -112,6 +115,8 @@ def install_requirements(machine: Machine) -> None:
     elif not install_torch(torch, machine):
         why = f"it could not be installed (to try again, delete {STAMP})"
     else:
+        if not try_pip_install("--only-binary", ":all:", *onnx):
+            print(WITHOUT_ONNX, file=sys.stderr)
         return
     print(WITHOUT_TORCH.format(why=why), file=sys.stderr)
 

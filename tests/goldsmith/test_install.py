@@ -22,6 +22,7 @@ def run(monkeypatch):
                 pins = Path(words[-1]).read_text()
                 assert "\ndjango==" in pins
                 assert "\ntorch==" not in pins
+                assert "\nonnx" not in pins
             if not words[-1].startswith("torch=="):
                 return True
             commands.append(" ".join(map(str, words)))
@@ -68,3 +69,12 @@ def test_if_the_cpu_build_is_out_of_reach_cuda_is_still_not_fetched(run, capsys)
     commands = run(LINUX, works="nothing does")
     assert all("--no-index" in each or "cpu" in each for each in commands)
     assert "runs without torch, as it could not be installed" in capsys.readouterr().err
+
+
+def test_onnx_runtime_comes_after_torch_and_can_be_done_without(monkeypatch, capsys):
+    def succeeds(*words, quiet=False):
+        return not any(str(word).startswith("onnxruntime==") for word in words)
+
+    monkeypatch.setattr(install, "succeeds", succeeds)
+    install.install_requirements(LINUX)
+    assert capsys.readouterr().err == install.WITHOUT_ONNX + "\n"

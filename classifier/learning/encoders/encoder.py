@@ -1,9 +1,7 @@
 """A frozen transformer that turns documents into vectors. torch is imported on first use."""
 
-import copy
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -12,7 +10,9 @@ from numpy.typing import NDArray
 
 from annotation.errors import Refusal
 from classifier.learning.documents import Document
-from classifier.learning.encoders import pretrained
+from classifier.learning.encoders import int8_network, pretrained
+from classifier.learning.encoders.float_network import FloatNetwork
+from classifier.learning.encoders.network import Marks, Network
 from classifier.learning.encoders.safe_loading import CLEANERS, DATA, vetted
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
@@ -21,10 +21,10 @@ DEPTHS = (0.5, 0.75, 1.0)  # middle layers hold a text's form, and the last its 
 TARGET_DEPTH = 0.75
 TOKEN_DEPTH = 0.5  # higher layers turn every token toward the meaning of the whole text
 MAX_TOKENS = 256
-BATCH_TOKENS = 2048
 FILES = [*DATA, *CLEANERS]  # neither code nor pickles are ever fetched
 
-TokenizedText = tuple[str, Sequence[tuple[int, int]]]  # with the offsets of its tokens
+Offsets = Sequence[tuple[int, int]]
+TokenizedText = tuple[str, Offsets]  # with the offsets of its tokens
 Reason = Literal["no_torch", "no_download", "unusable"]
 
 
@@ -127,120 +127,86 @@ def prefix_for(name: str) -> str:
 
 class Transformer:
     def __init__(self, name: str, folder: Path, revision: str) -> None:
-        import torch
         from transformers import AutoTokenizer
 
         if not pretrained.has_tokenizer(folder):  # transformers would make up an empty one
             raise ValueError("it has no tokenizer")
         self.name, self.revision, self.prefix = name, revision, prefix_for(name)
-        self.device = _best_device()
-        dtype = torch.bfloat16 if pretrained.has_bfloat16(self.device) else torch.float32
         self.tokenizer = AutoTokenizer.from_pretrained(
             folder, padding_side="right", truncation_side="right", **pretrained.LOCAL_ONLY
         )
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
-        self.model = pretrained.load_weights(folder, dtype=dtype).to(self.device).eval()
+        exact, in_8_bits = _load(folder, self.tokenizer)
+        config = exact.model.config
         # RoBERTa counts two positions that no token can take.
-        positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2) - 2
-        self.max_tokens = min(MAX_TOKENS, positions)
+        positions = getattr(config, "max_position_embeddings", MAX_TOKENS + 2) - 2
+        self.width, self.max_tokens = config.hidden_size, min(MAX_TOKENS, positions)
+        self.model = exact.model
+        self.network: Network = exact
+        if in_8_bits:
+            *sample, trial = self._tokenize([*int8_network.SAMPLE, int8_network.TRIAL])["input_ids"]
+            self.network = int8_network.converted(exact, sample, trial)
 
     def encode(self, documents: Sequence[Document]) -> NDArray[np.float32]:
         windows = [document.window() for document in documents]
         blocks = len(DEPTHS) + any(window.target for window in windows)
-        vectors = np.zeros((len(windows), blocks, self.model.config.hidden_size), np.float32)
+        vectors = np.zeros((len(windows), blocks, self.width), np.float32)
         if not windows:
             return vectors
-        tokenized = self.tokenizer(
-            [self.prefix + window.text for window in windows],
-            truncation=True,
-            max_length=self.max_tokens,
-            return_offsets_mapping=True,
-        )
-        ids, offsets = tokenized["input_ids"], tokenized["offset_mapping"]
-        for rows in batches_by_length([len(each) for each in ids]):
-            marks = np.zeros((len(rows), len(ids[rows[0]])), np.float32)
-            for mark, row in zip(marks, rows, strict=True):
-                if target := windows[row].target:
-                    start, end = (edge + len(self.prefix) for edge in target)
-                    mark[: len(ids[row])] = [a < end and b > start for a, b in offsets[row]]
-            vectors[rows] = self._pooled([ids[row] for row in rows], marks)[:, :blocks]
-        return np.nan_to_num(vectors, posinf=0, neginf=0)
+        tokenized = self._tokenize([window.text for window in windows])
+        marks = []  # for each text: all its pieces, and those of its target
+        for window, offsets in zip(windows, tokenized["offset_mapping"], strict=True):
+            marks.append(np.ones((2, len(offsets)), bool))
+            marks[-1][1] = self._overlaps([window.target], offsets)[0] if window.target else False
+        for row, sums in self.network.sums(tokenized["input_ids"], marks, DEPTHS):
+            means = sums / marks[row].sum(axis=1, keepdims=True, dtype=np.float32).clip(min=1)
+            vectors[row] = [*means[:, 0], means[DEPTHS.index(TARGET_DEPTH), 1]][:blocks]
+        return np.nan_to_num(vectors, copy=False, posinf=0, neginf=0)
 
     def encode_tokens(self, texts: Sequence[TokenizedText]) -> list[NDArray[np.float32]]:
-        import torch
-
-        width = self.model.config.hidden_size
-        sums = [np.zeros((len(tokens), width), np.float32) for _, tokens in texts]
+        sums = [np.zeros((len(tokens), self.width), np.float32) for _, tokens in texts]
         counts = [np.zeros((len(tokens), 1), np.float32) for _, tokens in texts]
-        tokenized = self.tokenizer(
-            [self.prefix + text.encode(errors="replace").decode() for text, _ in texts],
-            truncation=True,
-            max_length=self.max_tokens,
-            return_offsets_mapping=True,
+        tokenized = self._tokenize(
+            [text.encode(errors="replace").decode() for text, _ in texts],
             return_overflowing_tokens=True,  # so that a text of many pieces is read to its end
         )
-        ids, owners = tokenized["input_ids"], tokenized["overflow_to_sample_mapping"]
-        model, layer = self._lower_layers
-        for rows in batches_by_length([len(each) for each in ids]):
-            batch = self.tokenizer.pad({"input_ids": [ids[n] for n in rows]}, return_tensors="pt")
-            with torch.inference_mode():
-                states = model(**batch.to(self.device), output_hidden_states=True).hidden_states
-            for row, vectors in zip(rows, states[layer].float().cpu().numpy(), strict=True):
-                starts, ends = np.array(tokenized["offset_mapping"][row]).T - len(self.prefix)
-                tokens = np.array(texts[owners[row]][1]).reshape(-1, 2)
-                inside = ((starts < tokens[:, 1:]) & (ends > tokens[:, :1])).astype(np.float32)
-                sums[owners[row]] += inside @ vectors[: len(starts)]
-                counts[owners[row]] += inside.sum(axis=1, keepdims=True)
+        owners = tokenized["overflow_to_sample_mapping"]
+        marks = [
+            self._overlaps(texts[owner][1], offsets)
+            for owner, offsets in zip(owners, tokenized["offset_mapping"], strict=True)
+        ]
+        for row, (found,) in self.network.sums(tokenized["input_ids"], marks, [TOKEN_DEPTH]):
+            sums[owners[row]] += found
+            counts[owners[row]] += marks[row].sum(axis=1, keepdims=True)
         means = (each / n.clip(min=1) for each, n in zip(sums, counts, strict=True))
         return [np.nan_to_num(each, posinf=0, neginf=0) for each in means]
 
-    @cached_property
-    def _lower_layers(self) -> tuple[Any, int]:
-        """A view of the model that stops at `TOKEN_DEPTH`, to save the time, and that layer."""
-        import torch
+    def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
+        return self.tokenizer(
+            [self.prefix + text for text in texts],
+            truncation=True,
+            max_length=self.max_tokens,
+            return_offsets_mapping=True,
+            **options,
+        )
 
-        layers = self.model.config.num_hidden_layers
-        kept = max(1, round(TOKEN_DEPTH * layers))
-        model = copy.deepcopy(self.model, {id(each): each for each in self.model.parameters()})
-        trial = self.tokenizer(["a trial"], return_tensors="pt", return_token_type_ids=False)
-
-        def states(model: Any) -> Any:
-            with torch.inference_mode():
-                return model(**trial.to(self.device), output_hidden_states=True).hidden_states[kept]
-
-        with suppress(Exception):  # each architecture that cannot be cut fails in a way of its own
-            for module in list(model.modules()):
-                if isinstance(module, torch.nn.ModuleList) and len(module) == layers:
-                    del module[kept:]
-            model.config.num_hidden_layers = kept
-            if torch.equal(states(model), states(self.model)):
-                return model, kept
-        return self.model, kept
-
-    def _pooled(self, ids: list[list[int]], marks: NDArray[np.float32]) -> NDArray[np.float32]:
-        import torch
-
-        batch = self.tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(self.device)
-        with torch.inference_mode():
-            layers = self.model(**batch, output_hidden_states=True).hidden_states
-
-            def mean(depth: float, mask: Any) -> Any:
-                layer = layers[max(1, round(depth * (len(layers) - 1)))].float()
-                return (mask[:, None] @ layer)[:, 0] / mask.sum(1, keepdim=True).clamp(min=1)
-
-            blocks = [mean(depth, batch["attention_mask"].float()) for depth in DEPTHS]
-            blocks.append(mean(TARGET_DEPTH, torch.from_numpy(marks).to(self.device)))
-            return torch.stack(blocks, dim=1).cpu().numpy()
+    def _overlaps(self, spans: Offsets, pieces: Offsets) -> Marks:
+        """Spans × pieces. The pieces' offsets count the prefix, and those of the spans do not."""
+        starts, ends = np.array(pieces).reshape(-1, 2).T - len(self.prefix)
+        edges = np.array(spans).reshape(-1, 2)
+        return (starts < edges[:, 1:]) & (ends > edges[:, :1])
 
 
-def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Rows of like length, longest first, so that little work goes into padding."""
-    order = sorted((row for row, n in enumerate(lengths) if n), key=lambda row: -lengths[row])
-    start = 0
-    while start < len(order):
-        size = max(1, BATCH_TOKENS // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
+def _load(folder: Path, tokenizer: Any) -> tuple[FloatNetwork, bool]:
+    """The model on the best device, and whether it should be converted to 8 bits."""
+    import torch
+    from transformers import AutoConfig
+
+    device, config = _best_device(), AutoConfig.from_pretrained(folder, **pretrained.LOCAL_ONLY)
+    in_8_bits = device == "cpu" and int8_network.suits(config)
+    dtype = torch.bfloat16 if pretrained.has_bfloat16(device) and not in_8_bits else torch.float32
+    model = pretrained.load_weights(folder, dtype=dtype).to(device).eval()
+    return FloatNetwork(model, tokenizer), in_8_bits
 
 
 def _best_device() -> str:

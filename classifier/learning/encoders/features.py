@@ -17,7 +17,7 @@ from classifier.learning.encoders.ngrams import BUCKETS, count_ngrams
 from classifier.learning.passages import LONG, passages_of, size_of
 from classifier.learning.saving import Arrays, DamagedFile, pack, under, within
 
-VERSION = 1  # raise it whenever the same document would get other features
+VERSION = 1  # raise it whenever the same document would get other features, rounding aside
 SHARD = 2000  # items: a few megabytes, and seconds of encoding that a crash can lose
 SHARD_CHARACTERS = 1_000_000  # the same, for long texts
 AT_ONCE = 10_000  # passages whose vectors are widened to floats together

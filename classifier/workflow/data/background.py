@@ -34,7 +34,10 @@ def _lower_priority() -> None:
 
 
 def _limit_threads(pool: ThreadPoolExecutor) -> None:
-    """To half of the cores at most, once an encoder has loaded torch."""
+    """To half of the cores at most, once an encoder has loaded torch.
+
+    An encoder in 8 bits goes by torch's count too.
+    """
     torch: Any = sys.modules.get("torch")
     if not hasattr(torch, "get_num_threads"):
         return

@@ -7,6 +7,7 @@ import pytest
 from classifier.learning.documents import Document
 from classifier.learning.encoders import encoder
 from classifier.learning.encoders.encoder import EncoderUnavailable, open_encoder, prefix_for
+from classifier.learning.encoders.network import batches_by_length
 from tests.classifier.encoders import WIDTH, tiny_encoder  # noqa: F401
 
 
@@ -28,7 +29,7 @@ def test_blocks_are_the_means_of_three_layers_and_of_the_target(folder):
     expected = np.array([*(layers[n][0].mean(0).numpy() for n in (2, 3, 4)), layers[3][0, meal]])
     documents = [Document("a"), Document("the meal was", target=(4, 8)), Document("film " * 9999)]
     vectors = open_encoder(str(folder)).encode(documents)
-    assert vectors[1] == pytest.approx(expected, abs=0.05)  # bfloat16 has three digits
+    assert vectors[1] == pytest.approx(expected, abs=0.05)  # it runs in 8 bits
     assert not vectors[[0, 2], 3].any()
 
 
@@ -40,9 +41,8 @@ def test_any_text_can_be_encoded(folder):
     assert np.abs(vectors).sum(axis=2).all()
 
 
-def test_batches_hold_like_lengths_within_a_budget(monkeypatch):
-    monkeypatch.setattr(encoder, "BATCH_TOKENS", 20)
-    assert list(encoder.batches_by_length([3, 30, 10, 4, 9])) == [[1], [2, 4], [3, 0]]
+def test_batches_hold_like_lengths_within_a_budget():
+    assert list(batches_by_length([3, 30, 10, 0, 4, 9], 20)) == [[1], [2, 5], [4, 0]]
 
 
 def test_only_e5_models_get_a_prefix():

@@ -103,7 +103,7 @@ def test_bad_input_is_named_and_changes_nothing(team):
 def test_the_web_process_loads_no_torch(tmp_path):
     code = (
         "import sys, goldsmith.wsgi, goldsmith.urls;"
-        "print(sorted({'torch', 'transformers', 'sklearn'} & set(sys.modules)))"
+        "print(sorted({'torch', 'transformers', 'onnxruntime', 'sklearn'} & set(sys.modules)))"
     )
     env = environment(tmp_path, DJANGO_SETTINGS_MODULE="goldsmith.settings")
     done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
