@@ -43,7 +43,7 @@ def show(request: HttpRequest, webhook: int) -> HttpResponse:
         "chosen_projects": [project.slug for project in found.projects.all()],
         "is_readable": signing.is_readable(found),
         "counts": deliveries.counts(found),
-        "has_failed": deliveries.unsuccessful(found).exists,
+        "has_failed": deliveries.unsuccessful(found).exists(),
         "states": Delivery.State.choices,
         "state": state,
         "page": paged(request, deliveries.log(admin, webhook, state), 20),

@@ -11,6 +11,11 @@ followAll();
 all.addEventListener("change", followAll);
 all.form.addEventListener("merged", () => setTimeout(followAll));
 
+// Enter in the field that shows the secret would add the webhook again, and the refusal would hide the secret.
+all.form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.readOnly) event.preventDefault();
+});
+
 /** Reloads once the worker has tried it, but not while that would lose an edit or a new secret. */
 async function follow(address) {
   const delivery = await call("GET", address).catch(() => null);

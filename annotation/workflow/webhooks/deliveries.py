@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import announcements
@@ -15,6 +15,7 @@ from annotation.workflow.core.transactions import BATCH, in_turn, key_batches
 from annotation.workflow.webhooks import sending
 from annotation.workflow.webhooks.subscriptions import access_webhook
 
+UNDELIVERED = (Delivery.State.WAITING, Delivery.State.FAILED)
 KEPT_FOR = timedelta(days=30)
 GRACE = timedelta(hours=1)  # by then, no transaction that saw a deleted webhook is still open
 
@@ -31,14 +32,13 @@ def access_delivery(admin: User, webhook: int, delivery: int) -> Delivery:
 
 
 def counts(webhook: Webhook) -> dict[str, int]:
-    states = (Delivery.State.WAITING, Delivery.State.FAILED)
-    return {state.value: webhook.deliveries.filter(state=state).count() for state in states}
+    return {state.value: webhook.deliveries.filter(state=state).count() for state in UNDELIVERED}
 
 
 def unsuccessful(webhook: Webhook) -> QuerySet[Delivery]:
     """Messages whose latest attempt failed, whether or not they have more to come."""
-    failed = Q(state=Delivery.State.FAILED) | Q(state=Delivery.State.WAITING, attempts__gt=0)
-    return webhook.deliveries.filter(failed).exclude(event=Delivery.TEST)
+    undelivered = webhook.deliveries.filter(state__in=UNDELIVERED)
+    return undelivered.filter(attempts__gt=0).exclude(event=Delivery.TEST)
 
 
 def send_test(admin: User, webhook: int) -> Delivery:

@@ -162,9 +162,10 @@ def _checked_events(events: Sequence[str]) -> list[str]:
 
 
 def _checked_projects(admin: User, to_all: bool, slugs: Sequence[str]) -> list[Project]:
-    if to_all == bool(slugs):
-        advice = "not both" if to_all else "since it would get no events"
-        raise Invalid("projects", f"Choose either all projects or some of them, {advice}.")
+    if to_all and slugs:
+        raise Invalid("projects", "Choose either all projects or some of them, not both.")
+    if not (to_all or slugs):
+        raise Invalid("projects", "Choose at least one project, or all projects.")
     found = list(offered_projects(admin).filter(slug__in=slugs))
     if unknown := set(slugs) - {project.slug for project in found}:
         raise Invalid("projects", f"There is no project {', '.join(sorted(unknown)[:10])}.")
