@@ -183,3 +183,10 @@ def forget_services(admin_api):
     yield
     for each in admin_api.get("services/")["results"]:
         admin_api.delete(f"services/{each['id']}/")
+
+
+@pytest.fixture
+def forget_webhooks(admin_api):
+    yield
+    for each in admin_api.get("webhooks/")["results"]:
+        admin_api.delete(f"webhooks/{each['id']}/")

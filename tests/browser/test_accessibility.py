@@ -9,6 +9,7 @@ import re
 import pytest
 
 from tests.support.chat_service import answering, completion, connect, shared_service
+from tests.support.receiver import NOWHERE
 from tests.support.routes import filled, served
 from tests.support.server import wait_for
 
@@ -153,7 +154,7 @@ def add_language_model(lead, api):
     return {"prompt": prompt}
 
 
-@pytest.mark.usefixtures("forget_services")
+@pytest.mark.usefixtures("forget_services", "forget_webhooks")
 def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible):
     lead = new_person(admin=True)
     page, api, faults = lead.page, f"projects/{lead.name}/", []
@@ -180,6 +181,8 @@ def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible
             check(filled(path, {"slug": lead.name}), ("light", PHONE_WIDTH))
     values = fill_project(lead, [new_person(), new_person()], api) | {"slug": lead.name}
     values |= add_imported_labels(lead, api)
+    hook = {"name": HOSTILE[:60], "address": NOWHERE, "projects": [lead.name], "paused": True}
+    values["webhook"] = lead.api.post("webhooks/", hook | {"events": ["release.made"]})["id"]
     add_second_release(lead, api)
     add_auto_model(lead, api)
     values |= add_workbench_run(lead, api) | add_language_model(lead, api)

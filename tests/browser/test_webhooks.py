@@ -5,13 +5,6 @@ from tests.support.receiver import Receiver, hang, reply
 from tests.support.server import wait_for
 
 
-@pytest.fixture
-def forget_webhooks(admin_api):
-    yield
-    for each in admin_api.get("webhooks/")["results"]:
-        admin_api.delete(f"webhooks/{each['id']}/")
-
-
 @pytest.mark.usefixtures("forget_webhooks")
 def test_an_admin_adds_a_webhook_and_a_worker_sends_to_it_while_another_hangs(
     new_person, assert_accessible
