@@ -1,32 +1,74 @@
-"""The embedded broker: Kombu's SQLAlchemy transport, made fit to run for months."""
+"""The embedded broker: a Kombu transport that keeps its messages in an SQLite file.
 
-import json
+Kombu's own, through SQLAlchemy, keeps every delivered message and takes the write lock at every
+poll. It also costs each process 20 MB, and its first job a third of a second. The tables are its.
+"""
+
+import sqlite3
+from functools import cached_property
 from queue import Empty
 from typing import Any
+from urllib.parse import unquote
 
-from kombu.transport import sqlalchemy as stock
-from sqlalchemy import text
+from kombu.transport import virtual
+from kombu.utils import json
 
-OLDEST = text(
-    "SELECT message.id, payload FROM kombu_message AS message"
-    " JOIN kombu_queue AS queue ON queue.id = message.queue_id"
-    " WHERE queue.name = :queue AND visible ORDER BY message.id LIMIT 1"
-)
-DELETE = text("DELETE FROM kombu_message WHERE id = :id")
+_TABLES = """
+    CREATE TABLE IF NOT EXISTS kombu_queue (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE);
+    CREATE TABLE IF NOT EXISTS kombu_message (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, queue_id INTEGER, payload TEXT, version SMALLINT
+    );
+"""
+_QUEUE = "(SELECT id FROM kombu_queue WHERE name = ?)"
+_WAITING = f"FROM kombu_message WHERE queue_id = {_QUEUE}"
 
 
-class Channel(stock.Channel):
+class Channel(virtual.Channel):
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        """Each statement is a transaction. Kombu passes a channel from thread to thread."""
+        path = unquote(self.connection.client.hostname.removeprefix("sqlite:///"))
+        database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        database.executescript(_TABLES)
+        return database
+
+    def _rows(self, sql: str, *values: Any) -> list[Any]:
+        return self._database.execute(sql, values).fetchall()
+
+    def _new_queue(self, queue: str, **options: Any) -> None:
+        if self._rows(f"SELECT {_QUEUE}", queue) == [(None,)]:
+            self._rows("INSERT OR IGNORE INTO kombu_queue (name) VALUES (?)", queue)
+
+    def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
+        self._new_queue(queue)
+        add = f"INSERT INTO kombu_message (queue_id, payload, version) VALUES ({_QUEUE}, ?, 1)"
+        self._rows(add, queue, json.dumps(message))
+
     def _get(self, queue: str, timeout: Any = None) -> dict[str, Any]:
-        """Kombu's own keeps every delivered message, and takes the write lock at every poll."""
-        with self.session.bind.begin() as database:
-            message = database.execute(OLDEST, {"queue": queue}).first()
+        while oldest := self._rows(f"SELECT id, payload {_WAITING} ORDER BY id LIMIT 1", queue):
+            ((key, payload),) = oldest
             # Of several workers that see a message, the one that deletes it has it.
-            if message and database.execute(DELETE, {"id": message.id}).rowcount:
-                return json.loads(message.payload)
+            if self._rows("DELETE FROM kombu_message WHERE id = ? RETURNING id", key):
+                return json.loads(payload)
         raise Empty
 
+    def _size(self, queue: str) -> int:
+        return int(self._rows(f"SELECT count(*) {_WAITING}", queue)[0][0])
 
-class Transport(stock.Transport):
+    def _purge(self, queue: str) -> int:
+        return len(self._rows(f"DELETE {_WAITING} RETURNING id", queue))
+
+    def close(self) -> None:
+        try:
+            super().close()  # this puts back the messages that were taken and not acknowledged
+        finally:
+            if database := vars(self).pop("_database", None):
+                database.close()
+
+
+class Transport(virtual.Transport):
     Channel = Channel
-    # Set here, as transport options are handed on to SQLAlchemy, which rejects this one.
-    polling_interval = 0.1
+    driver_type, driver_name = "sql", "sqlite3"
+    can_parse_url = True
+    connection_errors = (sqlite3.OperationalError,)
+    polling_interval = 0.025

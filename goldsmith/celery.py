@@ -24,7 +24,7 @@ TICK_SECONDS = 3
 THREADS = 5  # the workbench trains in one of them at most
 SEND_SECONDS = 1
 
-TRANSPORT_ALIASES["sqla"] = "goldsmith.broker:Transport"
+TRANSPORT_ALIASES["embedded"] = "goldsmith.broker:Transport"
 # Celery would obey these over our settings. They belong to another project, as does their queue.
 for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
     os.environ.pop(f"CELERY_{_name}", None)

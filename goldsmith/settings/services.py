@@ -61,7 +61,7 @@ else:
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-_embedded_broker = "sqla+sqlite:///" + quote(str(DATA_DIR / "broker.sqlite3"))
+_embedded_broker = "embedded+sqlite:///" + quote(str(DATA_DIR / "broker.sqlite3"))
 CELERY_BROKER_URL = env.str("BROKER_URL", "") or _embedded_broker
 if _embedded_broker == CELERY_BROKER_URL:
     privacy.keep_file_private(DATA_DIR / "broker.sqlite3")

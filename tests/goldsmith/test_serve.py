@@ -30,7 +30,7 @@ def survivors(server):
 def test_a_first_run_in_a_cluttered_folder_serves_works_and_stops_quietly(tmp_path):
     folder = tmp_path / "my texts 100%?"
     folder.mkdir()
-    for name in ("classifier", "annotation", "goldsmith", "chardet", "granian", "sqlalchemy"):
+    for name in ("classifier", "annotation", "goldsmith", "chardet", "granian", "kombu"):
         (folder / f"{name}.py").write_text("raise SystemExit('A stray file was imported.')")
 
     with Server(folder, migrated=False, CELERY_BROKER_URL="memory://") as server:

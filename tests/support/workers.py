@@ -15,7 +15,7 @@ from pkgutil import resolve_name
 from tests.support.server import PATIENCE
 
 LIBRARIES = ["torch", "scipy.optimize", "sklearn.linear_model", "pyarrow.parquet", "psycopg"]
-LIBRARIES += ["celery.worker.consumer", "redis", "sqlalchemy.orm", "django.db.models"]
+LIBRARIES += ["celery.worker.consumer", "redis", "django.db.models"]
 LIBRARIES += ["classifier.learning.learners.registry"]
 LIBRARIES += ["annotation.formats.tables.reading", __name__]
 
