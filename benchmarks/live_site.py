@@ -110,9 +110,14 @@ class Site:
 
 
 @contextmanager
-def site(annotators):
-    """On SQLite, unless GOLDSMITH_DATABASE_URL names an empty database."""
+def site(annotators, checkout=None):
+    """On SQLite, unless GOLDSMITH_DATABASE_URL names an empty database.
+
+    The server runs the code of another `checkout` if one is given.
+    """
     settings = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    if checkout:
+        settings |= {"PYTHONPATH": str(checkout.resolve()), "migrated": False}
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(Path(folder), "--processes", "2", **settings) as server,

@@ -18,7 +18,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO, TypeVar
+from typing import IO, Any, BinaryIO, TypeVar
 
 from annotation.formats import limits
 from annotation.formats.tables.table import FormatError, TooLarge
@@ -30,6 +30,7 @@ AVAILABLE = sys.platform != "win32"
 # macOS accepts a limit on memory and ignores it, so there the parent has to watch.
 KERNEL_CAPS_MEMORY = sys.platform == "linux"
 _WATCH_SECONDS = 0.1
+_PIPE_BYTES = 1024**2
 # Thread pools and Arrow's own allocator reserve memory that they never use, which would count.
 _ENVIRONMENT = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -73,6 +74,7 @@ def stream(
     with _start(file) as child:
         assert child.stdin
         assert child.stdout
+        _widen(child.stdout)
         threading.Thread(target=_watch, args=(child, file, caps), daemon=True).start()
         try:
             with child.stdin:
@@ -110,6 +112,15 @@ def _start(file: BinaryIO) -> "subprocess.Popen[bytes]":
             pass_fds=[descriptor],
             env=os.environ | _ENVIRONMENT,
         )
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """Let the child read on while its parent stores a batch. Only Linux can, and it may refuse."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _watch(child: "subprocess.Popen[bytes]", file: BinaryIO, caps: Caps) -> None:

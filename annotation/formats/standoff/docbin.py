@@ -10,7 +10,6 @@ from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
 import msgpack
-import numpy as np
 
 from annotation.formats import limits
 from annotation.formats.standoff import folders
@@ -98,6 +97,8 @@ class _BinReader:
     """One file. Its tokens are the rows of one array, with a column for each attribute."""
 
     def __init__(self, content: bytes, tally: Counter[str]) -> None:
+        import numpy as np  # Slow to load, and each large file is read by a new process.
+
         data = zlib.decompressobj().decompress(content, limits.MAX_IN_MEMORY_BYTES + 1)
         limits.check_fits_in_memory(len(data), "DocBin")
         self.parts, self.tally = _unpacked(data), tally
@@ -106,9 +107,10 @@ class _BinReader:
         array = np.frombuffer(self.parts["tokens"], "<u8").reshape(-1, len(attributes))
         self.columns = {self.strings[each]: array[:, n] for n, each in enumerate(attributes)}
         self.spaces = np.frombuffer(self.parts["spaces"], bool)
+        self.lengths: list[int] = np.frombuffer(self.parts["lengths"], "<u4").tolist()
 
     def documents(self) -> Iterator[dict[str, Any]]:
-        first, lengths = 0, np.frombuffer(self.parts["lengths"], "<u4").tolist()
+        first, lengths = 0, self.lengths
         if not sum(lengths) == len(self.spaces) == len(self.columns["ORTH"]):
             raise ValueError("The parts count different numbers of tokens.")
         for number, length in enumerate(lengths):

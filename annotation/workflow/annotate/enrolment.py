@@ -1,16 +1,26 @@
 """Puts items into a round's queue, in batches. It is safe to repeat after a crash."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation import jobs
 from annotation.models import Annotation, Entry, Item, Picked, Project, Round, Split, Standing
+from annotation.models.sql.new_rows import NewRows
 from annotation.workflow.annotate import pilot_samples
+from annotation.workflow.core import pacing
 from annotation.workflow.core.draws import even_draws
-from annotation.workflow.core.transactions import bare, batched, insert, key_batches, locked
+from annotation.workflow.core.transactions import (
+    BATCH,
+    bare,
+    batched,
+    key_batches,
+    keys_after,
+    locked,
+)
 from annotation.workflow.gold import settling
 from annotation.workflow.overlap import leases, selection
 
@@ -62,13 +72,16 @@ def _lowest_ranks(round: Round) -> dict[str, float]:
 
 def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.JobRun | None = None) -> None:
     lowest = _lowest_ranks(round)
-    items = Item.objects.of(round.project).with_text().filter(pk__gt=round.last_item)
-    total, done = items.count(), 0
-    for keys in key_batches(items):
-        _enrol(round, keys, rng, lowest)
-        done += len(keys)
-        if attempt:
-            attempt.report(done / total)
+    items, last = Item.objects.of(round.project).with_text(), round.last_item
+    total, done = items.filter(pk__gt=last).count() if attempt else 0, 0
+    with pacing.bulk_writes():
+        for size in pacing.batch_sizes(BATCH):
+            if not (keys := keys_after(items, last, size)):
+                return
+            _enrol(round, keys, rng, lowest)
+            last, done = keys[-1], done + len(keys)
+            if attempt:
+                attempt.report(done / total)
 
 
 def _enrol(
@@ -90,44 +103,66 @@ def _enrol(
             keys = [key for key in keys if key > round.last_item]
         if round.is_closed or not keys:
             return
-        earlier = Entry.objects.filter(item__in=bare(keys))
+        earlier = Entry.objects.filter(_among("item", keys))
         revisits = set(earlier.values_list("item", flat=True))
         if round.further:
             leases.withdraw(earlier.exclude(round__state=Round.State.CLOSED).unfinished())
         votes = Annotation.objects.filter(item__in=revisits, standing=Standing.COUNTED)
         votes = votes.filter(assignment__stand_in=False)
-        voted = Counter(votes.values_list("item", flat=True))
-        prior: Counter[int] = Counter() if round.further else voted
-        items = Item.objects.filter(pk__in=bare(keys)).with_text()
-        facts = items.values_list("pk", "split", "bridge", "excluded", "quoted", "reserved")
-        rows, draws = [], even_draws(len(facts), rng)
-        for (key, split, bridge, *unservable), draw in zip(facts, draws, strict=True):
-            planned = max(round.overlap_for(draw) - prior[key], 0)
-            # An item with earlier answers gets a ticket, so that the queue checks who gave them.
-            round.last_ticket += bool(prior[key])
-            assistable = split == Split.TRAIN and round.takes_all and not bridge
-            if not (prior[key] or any(unservable)):
-                round.enrolled[split] = round.enrolled.get(split, 0) + 1
-            rows.append(
-                {
-                    "round": round.pk,
-                    "item": key,
-                    "planned": planned,
-                    "answered": 0,
-                    "free": 0 if any(unservable) else planned,
-                    "prior": prior[key],
-                    "revisit": key in revisits,
-                    "withdrawn": any(unservable),
-                    "cut_short": False,
-                    "draw": draw,
-                    "blind": not assistable,
-                    "held_out": "" if split == Split.TRAIN else split,
-                    "picked": (Picked.LEAD if round.further else Picked.RANDOM).value,
-                    "rank": rng.uniform(lowest.get(split, 0), 1),
-                    "ticket": round.last_ticket if prior[key] else None,
-                }
-            )
-        insert(Entry, rows)
+        prior = Counter(() if round.further else votes.values_list("item", flat=True))
+        _new_entries(round, keys, revisits, prior, rng, lowest).insert()
         round.last_item = max(round.last_item, keys[-1])
         round.save(update_fields=["last_item", "last_ticket", "enrolled"])
         settling.settle(project, list(revisits | settling.with_source_labels(project, keys)))
+
+
+def _among(field: str, keys: Sequence[int]) -> Q:
+    """`keys` are rising. Those of one file mostly have no gaps, and a range is quicker to read."""
+    if keys[-1] - keys[0] + 1 == len(keys):
+        return Q((f"{field}__gte", keys[0]), (f"{field}__lte", keys[-1]))
+    return Q((f"{field}__in", bare(keys)))
+
+
+def _new_entries(
+    round: Round,
+    keys: Sequence[int],
+    revisits: set[int],
+    prior: Mapping[int, int],
+    rng: Random,
+    lowest: Mapping[str, float],
+) -> NewRows:
+    """Entries for these items, which are counted in `round`. `prior` has their earlier answers."""
+    items = Item.objects.filter(_among("pk", keys)).with_text()
+    split_of = dict(items.order_by("pk").values_list("pk", "split"))
+    marked = items.filter(Q(bridge=True) | Q(excluded=True) | Q(quoted=True) | Q(reserved=True))
+    flags = list(marked.values_list("pk", "bridge", "excluded", "quoted", "reserved"))
+    bridges = {key for key, bridge, *_ in flags if bridge}
+    unservable = {key for key, _, *reasons in flags if any(reasons)}
+
+    draws = even_draws(len(split_of), rng)
+    planned = dict(zip(split_of, map(round.overlap_for, draws), strict=True))
+    tickets = {}
+    for key in sorted(planned.keys() & prior.keys()):
+        planned[key] = max(planned[key] - prior[key], 0)
+        # An item with earlier answers gets a ticket, so that the queue checks who gave them.
+        tickets[key] = round.last_ticket = round.last_ticket + 1
+    not_fresh = unservable | tickets.keys()
+    for split, count in Counter(s for key, s in split_of.items() if key not in not_fresh).items():
+        round.enrolled[split] = round.enrolled.get(split, 0) + count
+
+    train, assistable = Split.TRAIN.value, round.takes_all
+    picked = Picked.LEAD if round.further else Picked.RANDOM
+    columns: dict[str, Iterable[Any]] = {
+        "item": split_of,
+        "planned": planned.values(),
+        "free": [0 if key in unservable else places for key, places in planned.items()],
+        "prior": [prior.get(key, 0) for key in split_of],
+        "revisit": [key in revisits for key in split_of],
+        "withdrawn": [key in unservable for key in split_of],
+        "draw": draws,
+        "blind": [not assistable or s != train or key in bridges for key, s in split_of.items()],
+        "held_out": ["" if split == train else split for split in split_of.values()],
+        "rank": [rng.uniform(lowest.get(split, 0), 1) for split in split_of.values()],
+        "ticket": [tickets.get(key) for key in split_of],
+    }
+    return NewRows(Entry, columns, round=round.pk, answered=0, cut_short=False, picked=picked.value)

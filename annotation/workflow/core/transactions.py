@@ -1,31 +1,29 @@
 """How the workflow writes: under one lock per project, and never for long."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from django.core.files import locks
 from django.db import connection, transaction
-from django.db.models import JSONField, Model, QuerySet
+from django.db.models import Model, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.access import Can, require, require_open
 from annotation.announcements import HAS_WEBHOOKS
 from annotation.errors import NotFound
 from annotation.models import Annotator, Event, EventKind, Item, Project
+from annotation.models.sql.new_rows import NewRows
 from annotation.models.sql.rows import select
-from annotation.models.sql.statements import Statement, execute, for_update
+from annotation.models.sql.statements import Statement, for_update
 
 T = TypeVar("T")
 
 # Rows per transaction in long work. Annotators wait for the lock, so this bounds their delay.
 BATCH = 1000
-MAX_PARAMETERS = 999  # in one statement; every SQLite takes so many
 PROJECT_LOCKS = 0x676F6C64  # PostgreSQL's advisory locks: any number that no other program uses
 
 _is_shared = ContextVar("is_shared", default=False)
@@ -114,46 +112,17 @@ def bare(values: Sequence[int | str]) -> Any:
 def key_batches(rows: QuerySet[Any], size: int = BATCH) -> Iterator[list[int]]:
     """The rows' keys in rising order. No cursor stays open, so the caller may write between."""
     last = 0
-    while keys := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:size]):
+    while keys := keys_after(rows, last, size):
         yield keys
         last = keys[-1]
 
 
+def keys_after(rows: QuerySet[Any], last: int, most: int) -> list[int]:
+    """`rows` must have no lower bound on the key, or SQLite scans from that one every time."""
+    return list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:most])
+
+
 def insert(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
     """Insert rows that give every required column: several times quicker than `bulk_create`."""
-    if not rows:
-        return
-    fields: list[Any] = [model._meta.get_field(name) for name in rows[0]]
-    as_json = [n for n, field in enumerate(fields) if isinstance(field, JSONField)]
-    values = [list(row.values()) for row in rows]
-    for row in values:
-        for n in as_json:
-            row[n] = None if row[n] is None else json.dumps(row[n])
-    quote = connection.ops.quote_name
-    columns = ", ".join(quote(field.column) for field in fields)
-    target = f"{quote(model._meta.db_table)} ({columns})"
-    if len(values) == 1:  # as after a key press, so it is worth preparing
-        execute(Statement(f"INSERT INTO {target} VALUES :row", {"row": values[0]}))
-        return
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            # Many rows in a statement, since each statement that fires a trigger keeps a journal.
-            marks = f"({', '.join(['%s'] * len(fields))})"
-            for some in batched(values, MAX_PARAMETERS // len(fields)):
-                sql = f"INSERT INTO {target} VALUES {', '.join([marks] * len(some))}"
-                cursor.execute(sql, [value for row in some for value in row])
-        else:
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in values:
-                    copy.write_row(row)
-            if len(values) >= BATCH // 10:
-                transaction.on_commit(partial(_keep_statistics, model._meta.db_table))
-
-
-def _keep_statistics(table: str) -> None:
-    """Once a table has grown by a quarter. Autovacuum would leave plans wrong for a minute."""
-    grown = "pg_relation_size(oid) / current_setting('block_size')::int > 1.25 * relpages + 50"
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT 1 FROM pg_class WHERE oid = %s::regclass AND {grown}", [table])
-        if cursor.fetchone():
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+    if rows:
+        NewRows(model, {name: [row[name] for row in rows] for name in rows[0]}).insert()

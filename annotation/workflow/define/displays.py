@@ -105,7 +105,8 @@ def adopt(project: Project, items: QuerySet[Item], answers: Sequence[str] = ()) 
 
 def _samples(items: QuerySet[Item], order: str = "pk") -> dict[str | None, list[str]]:
     samples: dict[str | None, list[str]] = {}
-    for item in items.exclude(text="").order_by(order).only("text", "context")[:SAMPLED]:
+    # The items of an import are each given that import, which would load `source` one by one.
+    for item in items.exclude(text="").order_by(order).only("text", "context", "source")[:SAMPLED]:
         for name, value in _values(item).items():
             samples.setdefault(name, []).append(value)
     return samples

@@ -9,7 +9,7 @@ A segment is tied by the text of its whole document, and not by its own.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from random import Random
 
@@ -22,9 +22,11 @@ from annotation.workflow.core.groups import TYING
 from annotation.workflow.core.transactions import BATCH, bare, batched
 
 Tie = int | str  # a text's or a document's digest, or a group's name
+_TIES_AT_ONCE = 5 * BATCH
+_TRAIN, _VALIDATION, _TEST = Split.values  # plain strings, which are quicker to reach and to store
 
 
-@dataclass
+@dataclass(slots=True)
 class Newcomer:
     digest: int
     group: str
@@ -49,7 +51,7 @@ class KnownSplits:
         self.staged: dict[Tie, set[str]] = defaultdict(set)  # this import's earlier batches
         self.movable: dict[int, Newcomer] = {}  # staged items whose split is in doubt, by key
 
-    def look_up(self, ties: Iterable[Tie]) -> None:
+    def look_up(self, ties: Set[Tie]) -> None:
         for field, items in self._tied_to(ties):
             rows = items.values_list(field, "split", "bridge", "source").distinct()
             for tie, split, bridge, origin in rows:
@@ -60,8 +62,9 @@ class KnownSplits:
     def trace(self, newcomers: Sequence[Newcomer]) -> None:
         """Find the staged items that may have to move, because their family spans two splits."""
         followed: set[Tie] = set()
+        tied = [each for each in newcomers if each.group or each.duplicate] if self.staged else []
         while self.staged:
-            families = _joined([*newcomers, *self.movable.values()]).subsets()
+            families = _joined([*tied, *self.movable.values()]).subsets()
             torn = (f for f in families if len(_splits_of(f, self.settled, self.staged)) > 1)
             frontier = {tie for family in torn for tie in family} - followed
             if not frontier:
@@ -73,38 +76,42 @@ class KnownSplits:
                     self.movable[key] = Newcomer(digest, group, None, split)
             self.look_up({tie for item in self.movable.values() for tie in item.ties} - followed)
 
-    def _tied_to(self, ties: Iterable[Tie]) -> Iterator[tuple[str, QuerySet[Item]]]:
-        for some in batched(ties, 2 * BATCH):
-            digests = [tie for tie in some if isinstance(tie, int)]
-            groups = [tie for tie in some if isinstance(tie, str)]
-            yield "digest", self.items.filter(digest__in=bare(digests), document="")
-            cut = self.items.filter(document_digest__isnull=False)
-            yield "document_digest", cut.filter(document_digest__in=bare(digests))
-            yield "group", self.items.exclude(group="").filter(group__in=bare(groups))
+    def _tied_to(self, ties: Set[Tie]) -> Iterator[tuple[str, QuerySet[Item]]]:
+        whole, grouped = self.items.filter(document=""), self.items.exclude(group="")
+        cut = self.items.filter(document_digest__isnull=False)
+        has_segments = cut.exists()
+        for digests in batched([tie for tie in ties if isinstance(tie, int)], _TIES_AT_ONCE):
+            yield "digest", whole.filter(digest__in=bare(digests))
+            if has_segments:
+                yield "document_digest", cut.filter(document_digest__in=bare(digests))
+        for groups in batched([tie for tie in ties if isinstance(tie, str)], _TIES_AT_ONCE):
+            yield "group", grouped.filter(group__in=bare(groups))
 
 
 def place(newcomers: Sequence[Newcomer], source: Import, rng: Random) -> None:
     """Fill in `split`, `bridge` and `duplicate` for one batch of an import."""
     known = KnownSplits(source)
-    known.look_up({tie for newcomer in newcomers for tie in newcomer.ties})
+    groups: set[Tie] = {each.group for each in newcomers if each.group}
+    known.look_up(groups | {each.digest for each in newcomers})
     for newcomer in newcomers:
         newcomer.duplicate = newcomer.digest in known.seen
         known.seen.add(newcomer.digest)
     known.trace(newcomers)
 
     before = {key: item.split for key, item in known.movable.items()}
+    project = source.project
     families = _families([*known.movable.values(), *newcomers], known.settled)
     for family, draw in zip(families, even_draws(len(families), rng), strict=True):
         first = family[0]
         if len(family) == 1 and not (first.group or first.duplicate or first.split):
-            first.split = first.wanted or _by_chance(source.project, draw)  # it is tied to nothing
+            first.split = first.wanted or _by_chance(project, draw)  # it is tied to nothing
             continue
         ties = {tie for member in family for tie in member.ties}
         options = _splits_of(ties, known.settled) or _splits_of(ties, known.staged)
         options = options or {member.wanted for member in family if member.wanted}
-        options = options or {_by_chance(source.project, draw)}
+        options = options or {_by_chance(project, draw)}
         for member in family:
-            member.split = next(iter(options)) if len(options) == 1 else Split.TRAIN
+            member.split = next(iter(options)) if len(options) == 1 else _TRAIN
     for split in Split.values:
         now_here = (key for key, item in known.movable.items() if item.split == split)
         moved = (key for key in now_here if before[key] != split)
@@ -130,25 +137,23 @@ def _families(members: Sequence[Newcomer], settled: dict[Tie, set[str]]) -> list
     fixed = dict(settled)  # up to date for the root of each family
     for member in members:
         if member.bridge:  # already a bridge in the project that it was exported from
-            member.split = Split.TRAIN
+            member.split = _TRAIN
         elif member.group:
             splits = _splits_of((ties[member.digest], ties[member.group]), fixed)
             if len(splits) > 1:
-                member.bridge, member.split = True, Split.TRAIN
+                member.bridge, member.split = True, _TRAIN
             else:
                 ties.merge(member.digest, member.group)
                 fixed[ties[member.digest]] = splits
-    families = defaultdict(list)
+    roots = {tie: ties[tie] for tie in ties}
+    families: dict[Tie, list[Newcomer]] = {}
     for member in members:
-        root = member.digest
-        if root in ties:
-            root = ties[root]
         if not member.bridge:
-            families[root].append(member)
+            families.setdefault(roots.get(member.digest, member.digest), []).append(member)
     return list(families.values())
 
 
 def _by_chance(project: Project, draw: float) -> str:
     if draw < project.test_share:
-        return Split.TEST
-    return Split.VALIDATION if draw < project.test_share + project.validation_share else Split.TRAIN
+        return _TEST
+    return _VALIDATION if draw < project.test_share + project.validation_share else _TRAIN

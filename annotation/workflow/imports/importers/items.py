@@ -32,6 +32,7 @@ from annotation.models import (
 )
 from annotation.workflow import guidelines
 from annotation.workflow.annotate import enrolment
+from annotation.workflow.core import pacing
 from annotation.workflow.core.transactions import batched
 from annotation.workflow.define import exclusions, fitting
 from annotation.workflow.imports import lifecycle, shared_rows
@@ -71,11 +72,12 @@ def stage(staging: Staging) -> jobs.Result:
     result: jobs.Result = {"notes": [], "mapping": {}}
     documents = DocumentRows(staging.project, options)
     rivals = RivalRows(staging.project, options)
-    with ExitStack() as files:
+    with ExitStack() as files, pacing.bulk_writes():
         found, progress = _read(staging, documents, rivals, search, result, files)
         changed = ChangedRows(staging.project)
-        for batch in batches(found):
-            stager.add(changed.checked(batch), progress())
+        for batch in batches(found, paced=True):
+            checked = changed.checked(batch)
+            stager.add(checked, progress(), all_new=changed.all_new)
     findings = stager.findings
     for keys in batched(documents.originals()):
         findings.dropped += len(keys)

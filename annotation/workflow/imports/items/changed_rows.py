@@ -25,17 +25,24 @@ class ChangedRows:
         self._met: set[int] = set()
         self._differing_lines: list[int] = []
         self._outdated = 0
+        self.all_new = False  # no id of the latest batch is stored, and none comes twice in it
 
     def checked(self, batch: Sequence[ItemRow | BadRow]) -> list[ItemRow | BadRow]:
-        rows = {at: row for at, row in enumerate(batch) if isinstance(row, ItemRow) and row.text}
-        uids = {at: row.id or id_from_content(row) for at, row in rows.items()}
-        stored = {item.uid: item for item in self._items.filter(uid__in=bare(list(uids.values())))}
+        given = [row.id or id_from_content(row) for row in batch if isinstance(row, ItemRow)]
+        stored = {item.uid: item for item in self._items.filter(uid__in=bare(given))}
+        self.all_new = not stored and len(set(given)) == len(given)
+        if self.all_new:
+            return list(batch)
+        rows = {at: row for at, row in enumerate(batch) if isinstance(row, ItemRow)}
+        uids = dict(zip(rows, given, strict=True))
         result, first = list(batch), dict[str, ItemRow]()
         past: dict[int, list[Correction]] = defaultdict(list)
         keys = bare([item.pk for item in stored.values()])
         for correction in Correction.objects.filter(item__in=keys).select_related("former"):
             past[correction.item_id].append(correction)
         for at, row in rows.items():
+            if not row.text:
+                continue
             item = stored.get(uids[at])
             if item and (corrected := _corrected(row, item, past[item.pk])) != row:
                 self._outdated += 1

@@ -9,6 +9,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, islice, repeat
 from random import Random
 from typing import Any
 
@@ -18,8 +19,10 @@ from annotation.formats.items import EMPTY_TEXT, ItemRow
 from annotation.formats.tables.table import BadRow, quoted, size_of
 from annotation.formats.text.tokenizers import tokenize
 from annotation.models import Claim, Item
+from annotation.models.sql.new_rows import NewRows
+from annotation.workflow.core import pacing
 from annotation.workflow.core.texts import digest
-from annotation.workflow.core.transactions import BATCH, bare, batched, insert
+from annotation.workflow.core.transactions import BATCH, bare, batched
 from annotation.workflow.define import splits, tokens
 from annotation.workflow.imports import shared_rows
 from annotation.workflow.imports.contract import Staging
@@ -27,6 +30,7 @@ from annotation.workflow.imports.items.late_texts import blank_digest
 from annotation.workflow.imports.rejections import LISTED
 
 BATCH_LENGTH = 5_000_000  # characters, so that long texts do not fill the memory
+LARGE_BATCH_LENGTH = 2_000_000  # a batch grows beyond `BATCH` rows only up to so many
 
 
 @dataclass
@@ -59,29 +63,31 @@ def id_clash(uid: str) -> str:
     return f"The id {quoted(uid)} already belongs to another text. {advice}"
 
 
-def batches(rows: Iterable[ItemRow | BadRow]) -> Iterator[list[ItemRow | BadRow]]:
-    batch, length = [], 0
-    for row in rows:
-        batch.append(row)
-        length += len(row.text if isinstance(row, ItemRow) else row.raw)
-        if isinstance(row, ItemRow) and (row.metadata or row.context):
-            length += size_of(row.metadata) + (size_of(row.context) if row.context else 0)
-        if len(batch) >= BATCH or length >= BATCH_LENGTH:
-            yield batch
-            batch, length = [], 0
-    if batch:
+def batches(
+    rows: Iterable[ItemRow | BadRow], paced: bool = False
+) -> Iterator[list[ItemRow | BadRow]]:
+    """If `paced`, a batch of short rows may be larger than usual: see `pacing`."""
+    remaining = iter(rows)
+    for size in pacing.batch_sizes(BATCH) if paced else repeat(BATCH):
+        batch, length = [], 0
+        for row in islice(remaining, size):
+            batch.append(row)
+            length += len(row.text if isinstance(row, ItemRow) else row.raw)
+            if isinstance(row, ItemRow) and (row.metadata or row.context):
+                length += size_of(row.metadata) + (size_of(row.context) if row.context else 0)
+            if length >= LARGE_BATCH_LENGTH and (len(batch) >= BATCH or length >= BATCH_LENGTH):
+                break
+        if not batch:
+            return
         yield batch
 
 
-def _place_columns(row: ItemRow) -> dict[str, Any]:
-    name, number, start, end, corrected = row.in_document or ("", None, None, None, False)
+def _place_columns(rows: Sequence[ItemRow]) -> dict[str, Iterable[Any]]:
+    places = [row.in_document or ("", None, None, None, False) for row in rows]
+    names = ("document", "segment", "document_start", "document_end", "differs_from_document")
     return {
-        "document": name,
-        "segment": number,
-        "document_start": start,
-        "document_end": end,
-        "document_digest": row.document_digest,
-        "differs_from_document": corrected,
+        **dict(zip(names, zip(*places, strict=True), strict=True)),
+        "document_digest": [row.document_digest for row in rows],
     }
 
 
@@ -101,12 +107,18 @@ class Stager:
         self.held: dict[Claim.On, list[int]] = defaultdict(list)  # keys of known items
         self._dropped: list[int] = []  # digests
 
-    def add(self, batch: Sequence[ItemRow | BadRow], progress: float) -> list[ItemRow]:
-        """Stage one batch. Returns the rows that were not rejected, each with its id."""
-        good, new, blanks = self._sort_out(batch)
-        values = self._values(new, blanks)
+    def add(
+        self, batch: Sequence[ItemRow | BadRow], progress: float, all_new: bool = False
+    ) -> list[ItemRow]:
+        """Stage one batch. Returns the rows that were not rejected, each with its id.
+
+        With `all_new`, the caller has found that no id is stored already or comes twice.
+        """
+        named = self._named(batch)
+        good, new, blanks = (named, named, {}) if all_new else self._sort_out(named)
+        items = self._items_for(new, blanks)
         with self.staging.batch(progress):
-            insert(Item, values)
+            items.insert()
             self._claim()
         while self._lacking_original:  # after the insert, since the original may be in this batch
             duplicate, key = self._lacking_original.pop()
@@ -131,17 +143,20 @@ class Stager:
         found = (self._items.filter(uid__in=bare(some)) for some in batched(uids))
         return {uid: key for rows in found for uid, key in rows.values_list("uid", "pk")}
 
-    def _sort_out(
-        self, batch: Sequence[ItemRow | BadRow]
-    ) -> tuple[list[ItemRow], dict[str, ItemRow], dict[str, int]]:
-        """The good rows, the new ones by id, and the keys of stored items that lack a text."""
+    def _named(self, batch: Sequence[ItemRow | BadRow]) -> list[ItemRow]:
+        """Reject the bad rows, and give each of the others an id."""
         named = []
         for row in batch:
             if isinstance(row, BadRow):
                 self.findings.empty_texts += row.reason == EMPTY_TEXT
                 self.staging.rejections.add(row.line, row.reason)
             else:
-                named.append((row.id or id_from_content(row), row))
+                named.append(row if row.id else row._replace(id=id_from_content(row)))
+        return named
+
+    def _sort_out(self, rows: list[ItemRow]) -> tuple[list[ItemRow], list[ItemRow], dict[str, int]]:
+        """The good rows, the new ones, and by id the keys of stored items that lack a text."""
+        named = [(row.id or "", row) for row in rows]
         stored = self._items.filter(uid__in=bare([uid for uid, _ in named]))
         found = list(stored.values_list("uid", "text", "pk"))
         texts, keys = {uid: text for uid, text, _ in found}, {uid: key for uid, _, key in found}
@@ -161,73 +176,82 @@ class Stager:
                 self.findings.id_clashes += 1
                 self.staging.rejections.add(row.line, id_clash(uid))
                 continue
-            good.append(row if row.id else row._replace(id=uid))
-        return good, new, blanks
+            good.append(row)
+        return good, list(new.values()), blanks
 
-    def _values(self, rows: dict[str, ItemRow], blanks: dict[str, int]) -> list[dict[str, Any]]:
-        project = self.source.project
+    def _items_for(self, rows: list[ItemRow], blanks: dict[str, int]) -> NewRows:
+        """Place the new rows in their splits, and count them."""
         newcomers = [
             splits.Newcomer(
                 row.document_digest or digest(row.text), row.group, row.split, bridge=row.tied
             )
             if row.text
-            else splits.Newcomer(blank_digest(uid), "", row.split)
-            for uid, row in rows.items()
+            else splits.Newcomer(blank_digest(row.id or ""), "", row.split)
+            for row in rows
         ]
         splits.place(newcomers, self.source, self._rng)
-        tokenizer = project.tokenizer if tokens.needed(project) else ""
-        values, has_segments = [], any(row.in_document for row in rows.values())
-        for (uid, row), newcomer in zip(rows.items(), newcomers, strict=True):
-            if not self._count(uid, row, newcomer, uid in blanks):
-                continue
-            start, end = row.target or (None, None)
-            made_by = tokenizer if row.text and not row.tokens else ""
-            values.append(
-                {
-                    "project": project.pk,
-                    "source": self.source.pk,
-                    "uid": _stand_in_id(blanks[uid]) if uid in blanks else uid,
-                    "stands_in_for": blanks.get(uid),
-                    "text": row.text,
-                    "digest": digest(row.text) if row.in_document else newcomer.digest,
-                    "context": list(row.context.items()) or None,
-                    "metadata": row.metadata or None,
-                    "target_start": start,
-                    "target_end": end,
-                    "lemma": row.lemma,
-                    "tokens": tokenize(row.text, made_by) if made_by else row.tokens or None,
-                    "tokenizer": made_by,
-                    "group": newcomer.group,
-                    "split": str(newcomer.split),
-                    "bridge": newcomer.bridge,
-                    "quoted": False,
-                    "excluded": row.excluded,
-                    **(_place_columns(row) if has_segments else {}),
-                }
-            )
-        return values
+        kept = [
+            not new.duplicate or self._keeps_duplicate(row, new.digest, row.id in blanks)
+            for row, new in zip(rows, newcomers, strict=True)
+        ]
+        rows, newcomers = list(compress(rows, kept)), list(compress(newcomers, kept))
+        placed = list(zip(rows, newcomers, strict=True))
+        fills = [blanks.get(row.id or "") for row in rows]
+        self._count(placed, filled=len(fills) - fills.count(None))
 
-    def _count(self, uid: str, row: ItemRow, newcomer: splits.Newcomer, fills: bool) -> bool:
-        """Add a new row to the findings, and return whether to keep it."""
-        findings = self.findings
+        project = self.source.project
+        tokenizer = project.tokenizer if tokens.needed(project) else ""
+        made_by = [tokenizer if row.text and not row.tokens else "" for row in rows]
+        columns: dict[str, Iterable[Any]] = {
+            "uid": [
+                _stand_in_id(key) if key else row.id for row, key in zip(rows, fills, strict=True)
+            ],
+            "stands_in_for": fills,
+            "text": [row.text for row in rows],
+            "digest": [digest(row.text) if row.in_document else new.digest for row, new in placed],
+            "context": [list(row.context.items()) if row.context else None for row in rows],
+            "metadata": [row.metadata or None for row in rows],
+            "target_start": [row.target[0] if row.target else None for row in rows],
+            "target_end": [row.target[1] if row.target else None for row in rows],
+            "lemma": [row.lemma for row in rows],
+            "tokens": (  # lazily, as tokens take far less room once they are JSON
+                tokenize(row.text, name) if name else row.tokens or None
+                for row, name in zip(rows, made_by, strict=True)
+            ),
+            "tokenizer": made_by,
+            "group": [new.group for new in newcomers],
+            "split": [str(new.split) for new in newcomers],
+            "bridge": [new.bridge for new in newcomers],
+            "excluded": [row.excluded for row in rows],
+        }
+        if any(row.in_document for row in rows):
+            columns |= _place_columns(rows)
+        return NewRows(Item, columns, project=project.pk, source=self.source.pk, quoted=False)
+
+    def _keeps_duplicate(self, row: ItemRow, key: int, fills: bool) -> bool:
+        """Add a row with a known text to the findings, and return whether to keep it."""
         # One text with several targets or contexts makes several items, and no duplicate.
         # Segments repeat only as whole documents, which `document_rows` counts.
-        if newcomer.duplicate and not (row.target or row.context or row.in_document):
-            findings.duplicates += 1
-            if len(findings.duplicate_ids) < LISTED:
-                findings.duplicate_ids.append(uid)
-                findings.duplicate_rows.append({"line": row.line, "id": uid})
-                self._lacking_original.append((findings.duplicate_rows[-1], newcomer.digest))
-            if self.staging.options.get("drop_duplicates") and not fills:
-                findings.dropped += 1
-                self._dropped.append(newcomer.digest)
-                return False
-        if newcomer.bridge:
-            findings.bridges += 1
-            if len(findings.bridge_ids) < LISTED:
-                findings.bridge_ids.append(uid)
-        findings.moved += row.split not in (None, newcomer.split)
-        findings.filled += fills
-        findings.added += not fills
-        findings.without_text += not row.text
-        return True
+        if row.target or row.context or row.in_document:
+            return True
+        findings = self.findings
+        findings.duplicates += 1
+        if len(findings.duplicate_ids) < LISTED:
+            findings.duplicate_ids.append(row.id or "")
+            findings.duplicate_rows.append({"line": row.line, "id": row.id})
+            self._lacking_original.append((findings.duplicate_rows[-1], key))
+        if fills or not self.staging.options.get("drop_duplicates"):
+            return True
+        findings.dropped += 1
+        self._dropped.append(key)
+        return False
+
+    def _count(self, placed: list[tuple[ItemRow, splits.Newcomer]], filled: int) -> None:
+        findings = self.findings
+        bridges = [row.id or "" for row, new in placed if new.bridge]
+        findings.bridges += len(bridges)
+        findings.bridge_ids = (findings.bridge_ids + bridges)[:LISTED]
+        findings.moved += sum(row.split != new.split for row, new in placed if row.split)
+        findings.filled += filled
+        findings.added += len(placed) - filled
+        findings.without_text += sum(1 for row, _ in placed if not row.text)

@@ -15,6 +15,7 @@ class Killed(BaseException):
 
 @pytest.fixture
 def small_batches(monkeypatch):
+    """Five batches of three rows, and then larger ones."""
     monkeypatch.setattr(staging, "BATCH", 3)
 
 
@@ -67,13 +68,13 @@ def test_a_wrong_option_fails_with_its_cause(team, options):
 def test_a_killed_import_shows_nothing_and_its_second_run_adds_each_item_once(
     team, broker, monkeypatch, small_batches
 ):
-    def die_in_the_second_batch(*arguments, real=staging.insert):
+    def die_in_the_second_batch(*arguments, real=staging.NewRows.insert):
         if Item.objects.exists():
             raise Killed
         real(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(staging, "insert", die_in_the_second_batch)
+        patch.setattr(staging.NewRows, "insert", die_in_the_second_batch)
         with broker.held():
             job = team.upload([*map(row, "abcde")])
         with pytest.raises(Killed):
