@@ -8,7 +8,6 @@ from annotation import jobs
 from annotation.workflow import quick_start
 from annotation.workflow.annotate import enrolment
 from annotation.workflow.cache import refreshing
-from annotation.workflow.core import search_index
 from annotation.workflow.corrections import files
 from annotation.workflow.define import drops, tokens
 from annotation.workflow.gold import settling, weighted_consensus
@@ -62,11 +61,6 @@ def watch_weights(worker: str) -> None:
 def tidy_uploads(worker: str) -> None:
     cleanup.poll()
     drops.poll()
-
-
-@shared_task(name="index_items", every_tick=True)
-def index_items(worker: str) -> None:
-    search_index.poll()
 
 
 @shared_task(name="watch_rules", every_tick=True)

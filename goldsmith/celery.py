@@ -65,6 +65,7 @@ app.set_default()
 def work() -> None:
     """Run a worker until the process ends. Django must be set up."""
     from annotation import jobs
+    from annotation.workflow.core import search_index
     from annotation.workflow.webhooks import sending
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # they load every view, which a worker has no use for
@@ -78,8 +79,10 @@ def work() -> None:
     app.stand_in = ThreadPoolExecutor(THREADS, "stand-in")
     name = f"{socket.gethostname()}:{os.getpid()}"
     chores = {n: partial(t, name) for n, t in app.tasks.items() if getattr(t, "every_tick", False)}
-    # Two have threads of their own, or a chore that waits for a lock would stop them.
-    for each in (chores, {"heartbeat": jobs.beat}, {"webhooks": sending.poll}):
+    # These have threads of their own. A chore that waits for a lock would stop the first two, and
+    # the last may take minutes.
+    apart = ({"heartbeat": jobs.beat}, {"webhooks": sending.poll}, {"indexing": search_index.poll})
+    for each in (chores, *apart):
         threading.Thread(target=_every_tick, args=[each], daemon=True).start()
     worker.start()
 

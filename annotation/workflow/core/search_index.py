@@ -6,65 +6,85 @@ so a search never reads another project's entries.
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.db import connection
-from django.db.models import BooleanField, Func, Q, Value
+from django.db.models import BooleanField, Func, Q, TextField, Value
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast
 
 from annotation.errors import NotFound
 from annotation.formats.text import search_terms
 from annotation.models import Item, Job, Project
-from annotation.workflow.core.transactions import bare, locked
+from annotation.workflow.core import long_texts, pacing
+from annotation.workflow.core.transactions import locked
 
 FEW = 5000  # with more matches than this, the first are found sooner by going through the items
 MANY = 100_000
 MAX_WAITING = 2000  # with more items than this in the queue, the index is of no use yet
 MAX_TERMS_SIZE = 200_000  # characters for one item; PostgreSQL takes a megabyte
 STEP = 500  # items under the project's lock at a time
-TURN_SECONDS = 1.0  # kept short, since the same periodic task sends the jobs' heartbeats
+REST = timedelta(seconds=0.25)  # long enough that few answers have to wait for a step
 WORD, METADATA = "w", "m"
 
 
 def poll() -> None:
-    """Index waiting items for a moment. A project that is importing is left until it has done."""
-    until = time.monotonic() + TURN_SECONDS
-    importing = Job.objects.filter(task="import_file", state=Job.State.RUNNING).values("project")
-    has_work = "EXISTS (SELECT 1 FROM search_queue WHERE project = annotation_project.id)"
-    due = Project.objects.filter(RawSQL(has_work, (), BooleanField()), deleted_at=None)
-    projects = list(due.exclude(pk__in=importing))
+    """Index all waiting items, with a rest after each step for as long as people are labeling."""
     with suppress(NotFound):  # a project was deleted meanwhile
-        while projects and time.monotonic() < until:
-            projects = [project for project in projects if index_some(project)]
+        while projects := _due():
+            for project in projects:
+                index_some(project)
+            if pacing.labeled_within(REST) and _due():
+                time.sleep(REST.total_seconds())
+
+
+def _due() -> list[Project]:
+    """A project that is importing, or filling a round, is left until it has done."""
+    filling = Job.objects.filter(task__in=("import_file", "fill_round"), state=Job.State.RUNNING)
+    waits = "SELECT 1 FROM search_queue WHERE project = annotation_project.id AND NOT too_long"
+    due = Project.objects.filter(RawSQL(f"EXISTS ({waits})", (), BooleanField()), deleted_at=None)
+    return list(due.exclude(pk__in=filling.values("project")))
 
 
 def index_some(project: Project, most: int = STEP) -> int:
-    """Returns how many items it took from the queue."""
-    waiting = "SELECT item FROM search_queue WHERE project = %s AND NOT too_long ORDER BY item"
-    if not _keys(f"{waiting} LIMIT 1", project.pk):
+    """Returns how many items it took from the queue.
+
+    Their terms are found before the lock is taken, and again only for those that have changed.
+    """
+    waiting = "SELECT item FROM search_queue WHERE project = %s AND NOT too_long"
+    if not (keys := _keys(f"{waiting} ORDER BY item LIMIT {most}", project.pk)):
         return 0
+    last = next(long_texts.batches(Item.objects.filter(among(keys)), most), keys)[-1]
+    found = {each: _terms(project, *each[1:]) for each in _contents(k for k in keys if k <= last)}
     with locked(project), connection.cursor() as cursor:
-        keys = _keys(f"{waiting} LIMIT {most}", project.pk)
+        keys = _keys(f"{waiting} AND item <= %s ORDER BY item LIMIT {most}", project.pk, last)
         rows = []
-        items = Item.objects.filter(pk__in=bare(keys)).order_by("pk")
-        for key, text, metadata in items.values_list("pk", "text", "metadata"):
-            if len(terms := _terms(project, text, metadata)) <= MAX_TERMS_SIZE:
-                rows.append((key, terms))
+        for each in _contents(keys):
+            if len(terms := found.get(each) or _terms(project, *each[1:])) <= MAX_TERMS_SIZE:
+                rows.append((each[0], terms))
             else:  # it stays in the queue, where each search reads it
                 mark = "UPDATE search_queue SET too_long = TRUE WHERE project = %s AND item = %s"
-                cursor.execute(mark, [project.pk, key])
+                cursor.execute(mark, [project.pk, each[0]])
         _write(cursor, rows)
         done = "DELETE FROM search_queue WHERE project = %s AND item <= %s AND NOT too_long"
         cursor.execute(done, [project.pk, max(keys, default=0)])
     return len(keys)
 
 
-def _terms(project: Project, text: str, metadata: Any) -> str:
+def _contents(keys: Iterable[int]) -> Iterable[tuple[int, str, str | None]]:
+    """Each item's key, text and metadata, the last as JSON."""
+    items = Item.objects.filter(among(list(keys))).order_by("pk")
+    return items.values_list("pk", "text", Cast("metadata", TextField()))
+
+
+def _terms(project: Project, text: str, metadata: str | None) -> str:
     """With a space at both ends, so that each term has one on both sides."""
+    fields = (metadata and json.loads(metadata)) or {}
     words = f" {project.pk}{WORD}".join(["", *search_terms.of_text(text)])
-    values = f" {project.pk}{METADATA}".join(["", *search_terms.of_metadata(metadata or {})])
+    values = f" {project.pk}{METADATA}".join(["", *search_terms.of_metadata(fields)])
     return f"{words}{values} "
 
 

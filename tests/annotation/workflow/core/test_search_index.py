@@ -3,7 +3,8 @@ from django.db import connection
 
 from annotation.models import Item
 from annotation.models.sql import search_tables
-from annotation.workflow.core import search_index
+from annotation.workflow.core import long_texts, pacing, search_index
+from annotation.workflow.core.transactions import locked
 
 pytestmark = pytest.mark.database
 
@@ -116,3 +117,28 @@ def test_a_range_on_values_in_another_spelling_is_refused(team):
     team.upload([{"text": "Fine.", "day": "31/01/2026", "price": "1,5"}])
     for condition in ("day>=2026-01-01", "price<=2"):
         assert "needs them written like" in str(team.lead.get("items/", 400, metadata=condition))
+
+
+def test_a_text_that_changes_while_its_terms_are_found_is_indexed_as_it_is_now(team, monkeypatch):
+    def change_and_lock(project):
+        Item.objects.filter(uid="a").update(text="Prompt")
+        Item.objects.filter(uid="b").update(metadata={"shop": "west"})
+        return locked(project)
+
+    add_rows(team)
+    monkeypatch.setattr(search_index, "locked", change_and_lock)
+    assert search_index.index_some(team.project) == len(ROWS)
+    assert search_index.waiting(team.project) == []
+    assert (found(team, words="prompt"), found(team, words="parcel")) == ("a", "")
+    assert found(team, metadata="shop=west") == "b"
+
+
+@pytest.mark.parametrize(("is_labeling", "rests"), [(False, 0), (True, len(ROWS) - 1)])
+def test_the_indexer_rests_between_steps_only_for_annotators(team, monkeypatch, is_labeling, rests):
+    add_rows(team)
+    slept = []
+    monkeypatch.setattr(long_texts, "BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(pacing, "labeled_within", lambda period: is_labeling)
+    monkeypatch.setattr(search_index.time, "sleep", slept.append)
+    search_index.poll()
+    assert (len(slept), search_index.waiting(team.project)) == (rests, [])
