@@ -1,35 +1,60 @@
-"""Time and peak memory of the checklist, a scan, a release and its check, on a large project.
+"""Time and peak memory of a release of a large project, beside another checkout.
 
-Usage: python benchmarks/release_size.py TEXTS.csv ITEMS
+Usage: python benchmarks/release_size.py TEXTS.csv ITEMS [--beside CHECKOUT] [--keep FOLDER]
 
 The texts (a column `text`) are repeated with a running number. Every item has gold, and one in
 ten has three annotations. Each step runs in a process of its own, on SQLite in a scratch folder.
+Each checkout fills its own database, with the same data.
 """
 
+import argparse
 import csv
+import json
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from random import Random
 from typing import Any
 
-STEPS = ("fill", "nothing", "scan", "checklist", "release", "verify", "compare")
+HERE = Path(__file__).resolve().parents[1]
+STEPS = ("nothing", "scan", "checklist", "release", "verify", "compare")
+FILL_BATCH = 20_000
+Row = dict[str, Any]
 
 
-def fill(texts: list[str], size: int) -> None:
-    from django.core.management import call_command
+def insert(example: Any, rows: list[Row]) -> None:
+    """Insert copies of `example` that differ in the columns of `rows`, in any version's schema."""
+    from django.db import connection
+
+    if not rows:
+        return
+    same = [each for each in example._meta.fields if each.column not in ("id", *rows[0])]
+    same = [each for each in same if not each.has_db_default()]
+    values = [each.get_db_prep_save(getattr(example, each.attname), connection) for each in same]
+    columns = [f'"{name}"' for name in (*rows[0], *(each.column for each in same))]
+    marks = ", ".join("?" * len(columns))
+    connection.connection.executemany(
+        f"INSERT INTO {example._meta.db_table} ({', '.join(columns)}) VALUES ({marks})",
+        ([*row.values(), *values] for row in rows),
+    )
+
+
+def fill(texts: list[str], size: int, one_in: int) -> None:
     from django.db import transaction
     from django.utils import timezone
 
     from annotation import models as m
-    from annotation.workflow.core.texts import digest
-    from annotation.workflow.core.transactions import batched, insert
 
-    call_command("migrate", verbosity=0)
+    try:
+        from annotation.workflow.core.texts import digest
+    except ImportError:  # version 0.1.0
+        from annotation.workflow.texts import digest  # type: ignore[no-redef]
+
     project = m.Project.objects.create(slug="large", name="Large")
     people = [project.annotators.create(name=f"person{n}", role="lead") for n in range(3)]
     question = project.questions.create(name="label", kind="choice", position=0)
@@ -37,48 +62,43 @@ def fill(texts: list[str], size: int) -> None:
     job = project.jobs.create(actor=people[0], state="done")
     source = project.imports.create(job=job, finished=True)
     main = project.rounds.create(number=1, kind="main", overlap=3, guideline_version=0)
-    rng, now = Random(0), timezone.now()
-    for numbers in batched(range(1, size + 1), 5000):
+    rng, now, splits = Random(0), timezone.now(), m.Split.values
+    annotation = m.Annotation(
+        **{"round": main, "standing": "counted", "picked": "random", "guideline_version": 0},
+        **{"created_at": now, "updated_at": now},
+    )
+    for first in range(1, size + 1, FILL_BATCH):
         items, gold, entries, leases, answers = [], [], [], [], []
-        for n in numbers:
+        for n in range(first, min(first + FILL_BATCH, size + 1)):
             text = f"{texts[n % len(texts)]} {n - (n % 100 == 0) * len(texts)}"
             text += f" p{n}@example.org" * (n % 1000 == 1)
-            label, split = rng.choice(labels), m.Split.values[max(digest(text) % 10 - 7, 0)]
-            flags = dict.fromkeys(("bridge", "quoted", "excluded"), False)
-            items.append(
-                {"id": n, "project": project.pk, "source": source.pk, "uid": str(n), "text": text}
-                | {"digest": digest(text), "split": split, "lemma": "", "group": "", **flags}
-            )
-            gold.append(
-                {"item": n, "question": question.pk, "value": label, "label_ids": label}
-                | {"method": "single", "votes": 1}
-            )
-            if n % 10:
+            label, hashed = rng.choice(labels), digest(text)
+            split = splits[max(hashed % 10 - 7, 0)]
+            items.append({"id": n, "uid": str(n), "text": text, "digest": hashed, "split": split})
+            gold.append({"item_id": n, "value": json.dumps(label), "label_ids": label})
+            if n % one_in:
                 continue
-            entry = {"planned": 3, "free": 0, "draw": 0, "blind": True, "rank": 0}
-            entries.append(m.Entry(id=n, round=main, item_id=n, **entry))
+            entries.append({"id": n, "item_id": n})
             for key, person in enumerate(people, 3 * n):
-                leases.append(m.Assignment(id=key, entry_id=n, annotator=person, leased_at=now))
+                given = {question.pk: label if rng.random() < 0.8 else rng.choice(labels)}
+                leases.append({"id": key, "entry_id": n, "annotator_id": person.pk})
                 answers.append(
-                    m.Annotation(
-                        **{"assignment_id": key, "round": main, "item_id": n, "annotator": person},
-                        answers={question.pk: label if rng.random() < 0.8 else rng.choice(labels)},
-                        **{"standing": "counted", "picked": "random", "guideline_version": 0},
-                        **{"created_at": now, "updated_at": now},
-                    )
+                    {"assignment_id": key, "item_id": n, "annotator_id": person.pk}
+                    | {"answers": json.dumps(given)}
                 )
         with transaction.atomic():
-            insert(m.Item, items)
-            insert(m.Gold, gold)
-            m.Entry.objects.bulk_create(entries)
-            m.Assignment.objects.bulk_create(leases)
-            m.Annotation.objects.bulk_create(answers)
+            insert(m.Item(project=project, source=source), items)
+            insert(m.Gold(question=question, method="single", votes=1), gold)
+            insert(m.Entry(round=main, planned=3, free=0, draw=0, blind=True, rank=0), entries)
+            insert(m.Assignment(leased_at=now), leases)
+            insert(annotation, answers)
 
 
-def step(name: str) -> None:
-    import django
+def step(asked: argparse.Namespace) -> Row:
+    """Runs in a process that imports the checkout to be measured."""
+    from goldsmith import boot
 
-    django.setup()
+    boot.setup()
     from annotation import jobs
     from annotation.models import Annotator, Release
     from annotation.workflow.release import checklist, comparison, releases, scans
@@ -91,31 +111,76 @@ def step(name: str) -> None:
         job.refresh_from_db()
         assert job.state == "done", job.error
 
-    started = time.perf_counter()
-    if name == "fill":
-        with Path(sys.argv[1]).open(encoding="utf-8", newline="") as file:
-            fill([row["text"] for row in csv.DictReader(file)], int(sys.argv[2]))
-    elif name == "scan":
+    wall, cpu, found = time.perf_counter(), time.process_time(), {}
+    if asked.step == "fill":
+        boot.migrate()
+        if not Annotator.objects.exists():
+            with asked.texts.open(encoding="utf-8", newline="") as file:
+                fill([row["text"] for row in csv.DictReader(file)], asked.items, asked.one_in)
+    elif asked.step == "scan":
         run(scans.TASK, scans.run)
-    elif name == "checklist":
+    elif asked.step == "checklist":
         checklist.of(Annotator.objects.all()[0].project)
-    elif name == "release":
+    elif asked.step == "release":
+        for earlier in Release.objects.all():  # of a folder that was kept
+            earlier.file.delete(save=False)
+            earlier.delete()
         run("build_release", releases.build, version="1", notes="", details={})
-    elif name == "verify":
+        found["zip"] = Release.objects.get().size / 2**20
+    elif asked.step == "verify":
         verify.command([Release.objects.get().file.path], standalone_mode=False)
-    elif name == "compare":
+    elif asked.step == "compare":
         comparison.compare(Release.objects.get(), Release.objects.get())
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    print(f"{name:10} {seconds:7.1f} s {cpu:7.1f} s of CPU in all {usage.ru_maxrss >> 10:6} MB")
+    own, children = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return found | {
+        "wall": time.perf_counter() - wall,
+        "cpu": time.process_time() - cpu + children.ru_utime + children.ru_stime,
+        "mb": (own.ru_maxrss + children.ru_maxrss) >> 10,
+    }
+
+
+def study(checkout: Path, folder: Path, asked: argparse.Namespace) -> dict[str, Row]:
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GOLDSMITH_")}
+    env |= {"GOLDSMITH_DATA_DIR": str(folder), "PYTHONPATH": str(checkout)}
+    command = [sys.executable, str(Path(__file__).resolve()), str(asked.texts.resolve())]
+    command += [str(asked.items), "--one-in", str(asked.one_in), "--step"]
+    print(f"\n{asked.items:,} items, in {checkout}\n{'':12}  wall s   CPU s     MB", flush=True)
+    results = {}
+    for name in ("fill", *asked.steps):
+        said = subprocess.check_output([*command, name], cwd=checkout, env=env)
+        found = results[name] = json.loads(said.splitlines()[-1])
+        size = f"  a zip of {found['zip']:.1f} MB" if "zip" in found else ""
+        print(
+            f"  {name:10}{found['wall']:8.1f}{found['cpu']:8.1f}{found['mb']:7}{size}", flush=True
+        )
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("texts", type=Path)
+    parser.add_argument("items", type=int)
+    parser.add_argument("--beside", type=Path, help="another checkout, to measure as well")
+    parser.add_argument("--one-in", type=int, default=10, help="1 to annotate every item")
+    parser.add_argument("--steps", nargs="*", choices=STEPS, default=STEPS, help="none: only fill")
+    parser.add_argument("--keep", help="a folder in which to build the projects once")
+    parser.add_argument("--step", help=argparse.SUPPRESS)
+    asked = parser.parse_args()
+    if asked.step:
+        print(json.dumps(step(asked)))
+        return
+    with nullcontext(asked.keep) if asked.keep else tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve() / f"{asked.items}-{asked.one_in}"
+        folder.mkdir(parents=True, exist_ok=True)
+        ours = study(HERE, folder / "here", asked)
+        if not asked.beside:
+            return
+        theirs = study(asked.beside.resolve(), folder / "other", asked)
+        print("\nThe other checkout, as multiples of this one:")
+        for name in asked.steps:
+            ratios = (theirs[name][key] / ours[name][key] for key in ("wall", "cpu", "mb"))
+            print("  {:10}{:8.2f}{:8.2f}{:7.2f}".format(name, *ratios))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 3:
-        step(sys.argv[3])
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            ours = {"GOLDSMITH_DATA_DIR": scratch, "DJANGO_SETTINGS_MODULE": "goldsmith.settings"}
-            env = {k: v for k, v in os.environ.items() if not k.startswith("GOLDSMITH_")} | ours
-            for each in STEPS:
-                subprocess.run([sys.executable, *sys.argv, each], env=env, check=True)
+    main()

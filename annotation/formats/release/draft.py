@@ -4,19 +4,21 @@ import hashlib
 import json
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.json as pj
 import pyarrow.parquet as pq
 
 from annotation.formats.release import citation, croissant, layout
 from annotation.formats.release.card import readme
 from annotation.formats.release.layout import Manifest, Row
-from annotation.formats.tables.jsonl import write_jsonl
+from annotation.formats.tables.jsonl import plain_lines
 
 ROW_GROUP_BYTES = 4 << 20  # of JSON; bounds the memory of writer and reader alike
-PARTS_OF_GROUP = 8
+_MEMORY = pa.system_memory_pool()  # Arrow's own holds on to some 30 MB more
 
 
 class ReleaseDraft:
@@ -29,27 +31,24 @@ class ReleaseDraft:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_bytes(text.encode())
 
-    def add_rows(self, name: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    def add_rows(self, name: str, rows: Iterable[Row]) -> None:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (self.folder / name).open("ab") as file:
-            file.writelines(write_jsonl(columns, rows))
+            file.write(plain_lines(rows))
 
     def add_parquet(self, name: str, schema: pa.Schema) -> Iterator[int]:
         """Copy a finished JSONL table, and yield the number of rows after each part.
 
         The schema is given, not inferred, so an empty table or a column of nulls has its types.
         """
+        twin = self.folder / layout.parquet_of(name)
         with (
             (self.folder / name).open("rb") as file,
-            pq.ParquetWriter(self.folder / layout.parquet_of(name), schema) as writer,
+            pq.ParquetWriter(twin, schema, memory_pool=_MEMORY) as writer,
         ):
-            while lines := file.readlines(ROW_GROUP_BYTES):
-                # As Python objects, a long text's tokens take twenty times the room of their JSON.
-                step = len(lines) // PARTS_OF_GROUP + 1
-                parts = (map(json.loads, lines[n : n + step]) for n in range(0, len(lines), step))
-                tables = [pa.Table.from_pylist(list(rows), schema) for rows in parts]
-                writer.write_table(pa.concat_tables(tables).combine_chunks())
-                yield len(lines)
+            while lines := file.read(ROW_GROUP_BYTES) + file.readline():
+                writer.write_table(table := _parsed(lines, schema))
+                yield len(table)
 
     def describe(self, manifest: Manifest, schemas: dict[str, pa.Schema]) -> None:
         """Add the manifest, and all that is made from it. `schemas` has each table and set."""
@@ -78,6 +77,17 @@ class ReleaseDraft:
     def _sum(self, name: str) -> str:
         with (self.folder / name).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def type_of(example: Any) -> pa.DataType:
+    """The type of a column with such values. `pa.scalar` would load pandas, which takes 40 MB."""
+    return _parsed(plain_lines([{"value": example}])).schema[0].type
+
+
+def _parsed(lines: bytes, schema: pa.Schema | None = None) -> pa.Table:
+    reading = pj.ReadOptions(use_threads=False, block_size=len(lines))
+    parsing = pj.ParseOptions(schema, unexpected_field_behavior="ignore" if schema else "infer")
+    return pj.read_json(pa.BufferReader(lines), reading, parsing, _MEMORY)
 
 
 def _pretty(value: Manifest) -> str:

@@ -3,18 +3,22 @@
 import json
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator, Set
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import pyarrow.parquet as pq
 
-from annotation.formats.release import json_strings, layout, preferences, release_zip
+from annotation.formats.release import json_strings, layout, preferences
 from annotation.formats.release.withheld import ALIAS, OWN_KEYS, Withheld
 from annotation.formats.text import masking
 
 # Files that Goldsmith words itself. A redacted “train” or “label” in their prose is no leak.
 _GENERATED = (layout.CARD, layout.CROISSANT, layout.CITATION, layout.MANIFEST, layout.CHECKSUMS)
+PART_BYTES = 256 << 10
+
+Columns = dict[str, list[Any]]
 
 
 class Leak(NamedTuple):
@@ -46,33 +50,53 @@ def _in_generated(text: str, name: str, withheld: Withheld) -> Iterator[Leak]:
 
 
 def _in_table(archive: zipfile.ZipFile, name: str, withheld: Withheld) -> Iterator[Leak | None]:
-    rows = (release_zip.rows if name.endswith(".jsonl") else _parquet_rows)(archive, name)
     of_items = name.replace(".parquet", ".jsonl") in layout.ITEM_FILES
     own = {"tokens", "target"} if of_items else OWN_KEYS
     of_preferences = name.startswith(f"{preferences.FOLDER}/")
     skipped = preferences.OWN_KEYS if of_preferences else ()
+    read = _jsonl_columns if name.endswith(".jsonl") else _parquet_columns
     field_names: set[str] = set()
-    for number, row in enumerate(rows):
-        if number % 10_000 == 0:
+    for number, columns in enumerate(read(archive, name, own)):
+        if number % 10 == 0:
             yield None
-        for column in row.keys() - own:
+        for column, values in columns.items():
             # An item that was kept may share words with one that was excluded.
             kept = column in ("text", "lemma") or (of_preferences and column == "prompt")
-            for _, text in json_strings.find(row[column], skipped):
+            for text in filter(withheld.may_occur_in, _distinct_strings(values, skipped)):
                 yield from _in_text(text, name, f"the column “{column}”", withheld, kept)
-        field_names.update(row.get("context") or ())
+        for context in columns.get("context", ()):
+            field_names.update(context or ())
     for field in sorted(field_names):
         yield from _in_text(field, name, "the name of a context field", withheld, kept=True)
 
 
-def _parquet_rows(archive: zipfile.ZipFile, name: str) -> Iterator[layout.Row]:
+def _distinct_strings(values: list[Any], skipped: Container[str]) -> Iterable[str]:
+    """The strings at any depth in a column's values, most of which repeat one another."""
+    try:
+        return [value for value in dict.fromkeys(values) if isinstance(value, str)]
+    except TypeError:  # it holds lists or objects
+        distinct = {msgspec.json.encode(value): value for value in values}
+        return {text: None for _, text in json_strings.find([*distinct.values()], skipped)}
+
+
+def _jsonl_columns(archive: zipfile.ZipFile, name: str, own: Set[str]) -> Iterator[Columns]:
+    """A part of the table at a time, less the columns `own`."""
+    decoder = msgspec.json.Decoder()
+    with archive.open(name) as file:
+        while rows := decoder.decode_lines(file.read(PART_BYTES) + file.readline()):
+            names = sorted(set().union(*rows) - own)
+            yield {column: [row.get(column) for row in rows] for column in names}
+
+
+def _parquet_columns(archive: zipfile.ZipFile, name: str, own: Set[str]) -> Iterator[Columns]:
     with (
         tempfile.TemporaryDirectory() as folder,
         pq.ParquetFile(archive.extract(name, folder)) as file,
     ):
         for group in range(file.num_row_groups):  # a batch would reach across several
-            for batch in file.iter_batches(1000, [group]):
-                yield from batch.to_pylist()
+            for batch in file.iter_batches(1000, [group], use_threads=False):
+                names = sorted(set(batch.column_names) - own)
+                yield {column: batch[column].to_pylist() for column in names}
 
 
 def _in_text(

@@ -52,9 +52,12 @@ class Withheld:
 
     def mask(self, text: str) -> str:
         """Mask redactions and excluded texts. An item's own text gets only the redactions."""
-        if not self:
+        if not self.may_occur_in(text):
             return text
         return redaction.masked(text, [*self.texts.found(text), *self.redacted.found(text)])
+
+    def may_occur_in(self, text: str) -> bool:
+        return self.redacted.may_occur_in(text) or self.texts.may_occur_in(text)
 
     def mask_answer(self, text: str) -> str:
         """Mask an annotator's free text, which may quote part of an excluded item."""

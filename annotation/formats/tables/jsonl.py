@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+import msgspec
+
 from annotation.formats import limits
 from annotation.formats.tables.decoding import TextFile
 from annotation.formats.tables.table import (
@@ -30,10 +32,21 @@ def read_jsonl(source: TextFile) -> Table:
 def write_jsonl(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     lines = (to_json({column: row.get(column) for column in columns}) for row in rows)
     for text in in_chunks(lines):
-        # JSON allows these raw, but many readers break lines at them.
-        for character in "\x85\u2028\u2029":
-            text = text.replace(character, f"\\u{ord(character):04x}")
-        yield text.encode()
+        yield _without_breaks(text.encode())
+
+
+def plain_lines(rows: Iterable[dict[str, Any]]) -> bytes:
+    """As `write_jsonl`, and several times quicker, for whole rows with only the types of JSON."""
+    encode, spaced = msgspec.json.encode, msgspec.json.format
+    return _without_breaks(b"\n".join([*[spaced(encode(row), indent=0) for row in rows], b""]))
+
+
+def _without_breaks(lines: bytes) -> bytes:
+    """JSON allows these characters raw, but many readers break lines at them."""
+    for character in "\x85\u2028\u2029":
+        if (raw := character.encode())[-1] in lines:  # one byte is much quicker to look for
+            lines = lines.replace(raw, b"\\u%04x" % ord(character))
+    return lines
 
 
 def table_of_objects(

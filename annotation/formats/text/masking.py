@@ -18,6 +18,8 @@ _EMAIL = re.compile(
     rf"@(?:[{LETTER}-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}"
 )
 _DIGITS = re.compile(r"\d{2}\D{0,2}\d{2}")
+# Every phone number has this, and it is quick to look for.
+_SEVEN_DIGITS = re.compile(r"\d(?:[ ./()-]{0,2}\d){6}")
 # Matches only the usual layouts of phone numbers, so that ids and amounts are not flagged.
 _PHONE = re.compile(
     r"""(?<![0-9A-Za-z_/+=$€£#-])(?<!\d[.,])(?:
@@ -38,8 +40,17 @@ class Contact(NamedTuple):
 
 
 def contacts(text: str) -> Iterator[Contact]:
-    for value in chat_values.of(text):
+    for value in chat_values.of(text) if _may_have_contact(text) else ():
         yield from _contacts(value.text)
+
+
+def has_contact(text: str) -> bool:
+    return _may_have_contact(text) and any(contacts(text))
+
+
+def _may_have_contact(text: str) -> bool:
+    """False for most texts. In a chat's JSON, an escape could stand for any character."""
+    return "@" in text or "\\u" in text or "\\/" in text or bool(_SEVEN_DIGITS.search(text))
 
 
 def _contacts(text: str) -> Iterator[Contact]:

@@ -42,9 +42,12 @@ class _Skeletons(dict[int, str]):
 
 
 _SKELETONS = _Skeletons()
+_DROPPED_ASCII = bytes(code for code in range(128) if not _SKELETONS[code])
 
 
 def skeleton(text: str) -> str:
+    if text.isascii():  # the same, ten times quicker
+        return text.encode().translate(None, _DROPPED_ASCII).decode().lower()
     return text.translate(_SKELETONS)
 
 
@@ -66,8 +69,14 @@ class Phrases:
 
     def found(self, text: str) -> Iterator[Stretch]:
         """Where a phrase stands as whole words. A contact detail counts inside a word too."""
-        for value in chat_values.of(text) if self else ():
+        for value in chat_values.of(text) if self.may_occur_in(text) else ():
             yield from (value.written_at(*stretch) for stretch in self._found(value.text))
+
+    def may_occur_in(self, text: str) -> bool:
+        """A quick test that most texts fail. In a chat's JSON, an escape may hide a phrase."""
+        if not len(self._automaton):
+            return False
+        return "\\" in text or next(self._automaton.iter(skeleton(text)), None) is not None
 
     def _found(self, text: str) -> Iterator[Stretch]:
         plain, places = skeleton(text), None
@@ -86,7 +95,7 @@ class Phrases:
         return any(self.found(text))
 
     def mask(self, text: str) -> str:
-        return masked(text, self.found(text))
+        return masked(text, self.found(text)) if self.may_occur_in(text) else text
 
 
 def masked(text: str, stretches: Iterable[Stretch]) -> str:

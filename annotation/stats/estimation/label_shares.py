@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,13 +22,18 @@ class LabelShares:
 
     def add(self, group: int, labels: Iterable[str], tries: int) -> None:
         """`tries` is the item's part in the denominator: 1, or its number of tokens or spans."""
+        self.add_alike([group], labels, tries)
+
+    def add_alike(self, groups: Sequence[int], labels: Iterable[str], tries: int) -> None:
+        """Add an item for each of `groups`, all with the same labels."""
         if not tries:
             return
+        first, items = len(self._groups), len(groups)
         for label, hits in Counter(labels).items():
-            self._items[label].append(len(self._groups))
-            self._hits[label].append(hits)
-        self._groups.append(group)
-        self._tries.append(tries)
+            self._items[label].extend(range(first, first + items))
+            self._hits[label].extend([hits] * items)
+        self._groups.extend(groups)
+        self._tries.extend([tries] * items)
 
     def estimates(self, labels: Iterable[str]) -> dict[str, Estimate]:
         _, group = np.unique(np.asarray(self._groups), return_inverse=True)

@@ -7,7 +7,7 @@ text. Each function takes one query, or one for each batch of keys.
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, Count, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from annotation.models import Item
@@ -22,6 +22,17 @@ Tie = tuple[Any, str, int | None]  # an item's key or id, its group, and its tex
 def by_key(items: QuerySet[Item]) -> dict[int, int]:
     """Cluster numbers by item key, for those of `items` that share a cluster with another."""
     return _tied(_rows(items, "pk"))
+
+
+def of_annotated(annotations: QuerySet[Any]) -> dict[int, int]:
+    """`by_key` for their items, which may be millions: only those that can be tied are loaded."""
+    keys = annotations.values("item")
+    items = Item.objects.filter(pk__in=keys, source__finished=True, stands_in_for=None)
+    copies = items.values(tying=TYING).alias(n=Count("pk")).filter(n__gt=1).values("tying")
+    # Not one query with OR, for which PostgreSQL may search all the copies again for each item.
+    grouped = items.exclude(group="")
+    copied = items.alias(tying=TYING).filter(group="", tying__in=copies)
+    return _tied([*_rows(grouped, "pk"), *_rows(copied, "pk")])
 
 
 def by_uid(items: QuerySet[Item]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Func, QuerySet
 from django.db.models.functions import Length
 
 from annotation.kinds import kind_of
@@ -16,7 +16,9 @@ Rows = TypeVar("Rows", bound=QuerySet[Any])
 BATCH_CHARACTERS = 500_000
 
 
-def batches(rows: QuerySet[Any], size: int = BATCH, text: str = "text") -> Iterator[list[int]]:
+def batches(
+    rows: QuerySet[Any], size: int = BATCH, text: str | Func = "text"
+) -> Iterator[list[int]]:
     """The rows' keys in rising order, at most `size` at a time, and fewer if the texts are long.
 
     No cursor stays open, so the caller may write between.

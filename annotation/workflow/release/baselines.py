@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.formats.release.layout import Row
-from annotation.kinds import QuestionSpec, class_of, kind_of, with_classes
-from annotation.models import Baseline, Gold, Project, Split
+from annotation.kinds import QuestionSpec, Stored, class_of, kind_of, with_classes
+from annotation.models import Baseline, Project, Split
 from annotation.stats.estimation.scores import mean_error
 from annotation.workflow.core import groups
 from annotation.workflow.gold import uses_of_test
@@ -65,11 +65,9 @@ class BaselineScorer:
     pairs: dict[int, tuple[str, str]] = field(default_factory=dict)  # gold and predicted, by item
     same: int = 0  # train items whose label here is the one it was trained on
 
-    def add(self, split: str | None, gold: Mapping[str, Gold]) -> None:
-        if not split or not (settled := gold.get(self.question.id)):
-            return
-        key, names = settled.item_id, self.question.names
-        right = names[class_of(settled.value, self.question)]
+    def add(self, key: int, split: str, gold: Stored) -> None:
+        names = self.question.names
+        right = names[class_of(gold, self.question)]
         if split == Split.TRAIN and key in self.learned:
             self.same += names.get(self.learned[key]) == right
         elif split == Split.TEST and key in self.answers and key not in self.learned:

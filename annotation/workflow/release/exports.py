@@ -1,9 +1,11 @@
 """Items, annotations and gold as rows, read in batches so that memory stays flat."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q
 
 from annotation.access import Can, require
 from annotation.errors import Conflict, NotFound
@@ -136,15 +138,23 @@ def _gold(project: Project) -> tuple[Sequence[str], Iterator[Row]]:
 
 def shown_columns(project: Project) -> list[str]:
     """Those of the `exported_fields` that any of the project's items has."""
-    items = Item.objects.of(project)
-    used = {
-        "context": items.filter(context__isnull=False),
-        "target": items.filter(target_start__isnull=False),
-        "lemma": items.exclude(lemma=""),
-        "tokens": items.filter(tokens__isnull=False),
-        IN_DOCUMENT: items.segments(),
+    tests = {
+        "context": Q(context__isnull=False),
+        "target": Q(target_start__isnull=False),
+        "lemma": ~Q(lemma=""),
+        "tokens": Q(tokens__isnull=False),
+        IN_DOCUMENT: ~Q(document=""),
     }
-    return ["id", "text", *(column for column, having in used.items() if having.exists())]
+    # Each search goes on where the last ended, so all the items are read once at most.
+    items, unused, last = Item.objects.of(project).order_by("pk"), dict(tests), 0
+    while unused:
+        having = items.filter(reduce(or_, unused.values()), pk__gt=last)
+        flags = (ExpressionWrapper(test, BooleanField()) for test in unused.values())
+        if not (found := having.values_list("pk", *flags).first()):
+            break
+        last, *has = found
+        unused = {name: tests[name] for name, used in zip(unused, has, strict=True) if not used}
+    return ["id", "text", *(column for column in tests if column not in unused)]
 
 
 def shown_fields(item: Item, project: Project | None = None) -> Row:

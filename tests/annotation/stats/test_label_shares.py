@@ -22,3 +22,13 @@ def test_tokens_that_go_together_count_as_their_texts():
 
 def test_an_empty_sample_has_no_share():
     assert LabelShares().estimates(["N"])["N"].value is None
+
+
+def test_items_added_together_count_as_if_added_one_by_one():
+    groups, apart, together = [1, 1, 2, 3, 3, 4], LabelShares(), LabelShares()
+    for labels in (["N", "N", "V"], ["V"]):
+        together.add_alike(groups, labels, len(labels))
+        for group in groups:
+            apart.add(group, labels, len(labels))
+    assert together.estimates("NV") == apart.estimates("NV")
+    assert together.estimates("N")["N"].value == 0.5

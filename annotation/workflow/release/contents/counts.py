@@ -1,27 +1,28 @@
 """Counts what goes into a release, so that its card describes exactly its files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from annotation.formats.release.layout import Row
 from annotation.formats.text import masking
-from annotation.kinds import Passage, QuestionSpec, Vote, kind_of
-from annotation.models import Item
+from annotation.kinds import QuestionSpec, Vote, kind_of
+from annotation.kinds.contract.kind import NO_PASSAGE
 from annotation.stats.agreement.pooling import PooledJudgments
 from annotation.stats.estimation.label_shares import LabelShares
 from annotation.workflow.agreement import reports
-from annotation.workflow.gold import gold_digests
 from annotation.workflow.release.baselines import BaselineScorer
-from annotation.workflow.release.contents.released_items import ReleasedItem
+from annotation.workflow.release.contents.released_answers import AnswerShaper, ReleasedGold
+from annotation.workflow.release.contents.released_items import ReleasedItem, decoded
 
 
 class QuestionTally:
-    def __init__(self, question: QuestionSpec) -> None:
+    def __init__(self, question: QuestionSpec, *, has_notes: bool = False) -> None:
         self.question, self.shape = question, kind_of(question).shape
+        self.reads_passage = kind_of(question).reads_passage
         self.gold = Counter[str]()  # by split
         self.labels: dict[str, Counter[str]] = defaultdict(Counter)
         self.extra_labels: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-        self.has_notes = False  # in its gold
+        self.has_notes = has_notes  # in its gold
         self.methods = Counter[str]()
         self.sources = Counter[int]()  # imported and rule-made gold, by source
         self.left_out = Counter[str]()  # answers left out of alpha, by reason
@@ -33,23 +34,54 @@ class QuestionTally:
         self.pool, self.pool_with_set_aside = PooledJudgments(), PooledJudgments()
         self.pools_by_level = [(x, PooledJudgments()) for _, x in question.each_level[:-1]]
         self.for_extras: list[Vote] = []
-        # The votes of the current batch.
+        # Of the current batch: the clusters of the items that count alike, and the votes.
+        self._alike: dict[tuple[ReleasedGold, str, bool], tuple[Row, list[int]]] = {}
         self._votes: list[Vote] = []
         self._votes_with_set_aside: list[Vote] = []
 
-    def add_annotations(self, item: Item, group: int | None, annotations: list[Row]) -> None:
-        key, kind = self.question.id, kind_of(self.question)
-        passage = item.passage if kind.reads_passage else Passage()
+    def add_gold(
+        self, gold: ReleasedGold, row: Row, split: str, cluster: int, *, random: bool
+    ) -> None:
+        if self.reads_passage:  # its marks may depend on the item
+            self._count(gold, row, split, [cluster], random=random)
+        elif alike := self._alike.get(key := (gold, split, random)):
+            alike[1].append(cluster)
+        else:
+            self._alike[key] = row, [cluster]
+
+    def _count(
+        self, gold: ReleasedGold, row: Row, split: str, clusters: list[int], *, random: bool
+    ) -> None:
+        """Count this gold once for each of `clusters`."""
+        items = len(clusters)
+        self.gold[split] += items
+        self.methods[gold.method] += items
+        if gold.source:
+            self.sources[gold.source] += items
+        labels = [mark.label for mark in self.shape.marks(gold.released, row)]
+        for label in labels:
+            self.labels[label][split] += items
+            self.random_labels[label] += items * random
+        for mark in self.shape.extra_marks(gold.released):
+            self.extra_labels[mark][split] += items
+        if random:
+            self.random_gold += items
+            tries = 1 if self.shape.counted == "items" else len(labels)
+            self.random_shares.add_alike(clusters, labels, tries)
+
+    def add_annotations(self, item: ReleasedItem, group: int | None, shaper: AnswerShaper) -> None:
+        key, passage = self.question.id, item.passage if self.reads_passage else NO_PASSAGE
         votes, set_aside = [], []
-        for row in annotations:
-            first = row["stored"] if row["stored_first"] is None else row["stored_first"]
-            if first.get(key) is None:
+        for annotation in item.annotations:
+            latest = shaper.answers[annotation.answers]
+            first = shaper.first_answers[annotation.first_answers] or latest
+            if (value := first.stored.get(key)) is None:
                 continue
-            vote = Vote(item.uid, row["annotator"], first[key], passage, group)
-            if not (reason := row["left_out"]):
+            vote = Vote(item.uid, annotation.annotator, value, passage, group)
+            if not (reason := annotation.left_out):
                 votes.append(vote)
-                if first is not row["stored"]:
-                    self.changed += reports.was_changed(self.question, first, row["stored"])
+                if first is not latest:
+                    self.changed += reports.was_changed(self.question, first.stored, latest.stored)
                 continue
             self.left_out[reason] += 1
             if reason == "set_aside":
@@ -60,6 +92,8 @@ class QuestionTally:
             self._votes_with_set_aside += votes + set_aside
 
     def end_batch(self) -> None:
+        for (gold, split, random), (row, clusters) in self._alike.items():
+            self._count(gold, row, split, clusters, random=random)
         kind = kind_of(self.question)
         judgments = kind.judgments(self._votes, self.question)
         self.pool.add(judgments)
@@ -71,75 +105,84 @@ class QuestionTally:
         if kind.has_extra_agreement:
             # The texts would not fit in memory.
             self.for_extras += (vote.without_text() for vote in self._votes)
-        self._votes, self._votes_with_set_aside = [], []
+        self._alike, self._votes, self._votes_with_set_aside = {}, [], []
 
 
 class ReleaseCounts:
     def __init__(
-        self, questions: Sequence[QuestionSpec], baselines: Sequence[BaselineScorer]
+        self,
+        questions: Sequence[QuestionSpec],
+        baselines: Sequence[BaselineScorer],
+        shaper: AnswerShaper,
+        tied: dict[int, int],
     ) -> None:
-        self.baselines = baselines
-        self.questions = {question.id: QuestionTally(question) for question in questions}
+        """`tied` has the clusters of annotated items, by their keys."""
+        self.baselines, self._shaper, self._tied = baselines, shaper, tied
+        self.questions = {
+            each.id: QuestionTally(each, has_notes=each.id in shaper.noted_gold)
+            for each in questions
+        }
         self.rows = Counter[str]()  # by table
         self.left_out = Counter[str]()
         self.redacted = self.with_contacts = self.assisted = 0
-        self.picked = Counter[str]()  # items in the splits, by `ReleasedItem.picked`
+        self.picked = Counter[str]()  # items in the splits that were not picked at random, by how
         self.annotators: dict[str, str] = {}  # the origin of each pseudonym
         self.by_round = Counter[int]()
         self.suggested_by: set[str] = set()
         self._named_groups: dict[str, int] = {}
 
-    def add_gold_digest(self, released: ReleasedItem) -> None:
-        for key, settled in released.gold.items():
-            self.questions[key].gold_digest += gold_digests.of([(released.item.pk, settled.value)])
-
-    def add_item(
-        self, row: Row, split: str | None, released: ReleasedItem, group: int | None
-    ) -> None:
-        for baseline in self.baselines:
-            baseline.add(split, released.gold)
-        self.picked[released.picked] += bool(split)
-        for key, settled in released.gold.items() if split else ():
-            counts = self.questions[key]
-            counts.gold[str(split)] += 1
-            counts.random_gold += not released.picked
-            counts.methods[settled.method] += 1
-            if settled.source_id:
-                counts.sources[settled.source_id] += 1
-            labels = [mark.label for mark in counts.shape.marks(row[counts.question.name], row)]
-            for label in labels:
-                counts.labels[label][str(split)] += 1
-            for mark in counts.shape.extra_marks(row[counts.question.name]):
-                counts.extra_labels[mark][str(split)] += 1
-            if not released.picked:
-                counts.random_labels.update(labels)
-                tries = 1 if counts.shape.counted == "items" else len(labels)
-                counts.random_shares.add(self._group_of(released.item, group), labels, tries)
-
-    def _group_of(self, item: Item, tied: int | None) -> int:
-        """The item's cluster: `tied` if it is annotated, and otherwise a negative number."""
-        if tied is not None:
-            return tied
-        return self._named_groups.setdefault(item.group, -item.pk) if item.group else -item.pk
-
     @property
     def is_sampled(self) -> bool:
         """Whether a model had a hand in picking items, so that label shares are estimates."""
-        return any(items for picked, items in self.picked.items() if picked)
+        return bool(self.picked)
 
-    def add_privacy(self, texts: Iterable[str], *, redacted: bool) -> None:
-        self.redacted += redacted
-        self.with_contacts += any(any(masking.contacts(text)) for text in texts)
+    def add_gold_digest(self, item: ReleasedItem, gold: dict[str, ReleasedGold]) -> None:
+        for key, settled in gold.items():
+            self.questions[key].gold_digest += settled.digest(item.key)
 
-    def add_annotations(self, item: Item, group: int | None, annotations: list[Row]) -> None:
-        for row in annotations:
-            self.annotators[row["annotator"]] = row["origin"]
-            self.by_round[row["round"]] += 1
-            if row["assisted"]:
+    def add_item(
+        self, item: ReleasedItem, row: Row, split: str | None, gold: dict[str, ReleasedGold]
+    ) -> None:
+        words = [row["text"], *row["context"].values()] if "context" in row else [row["text"]]
+        if "@" in row["id"]:
+            words.append(row["id"])
+        for settled in gold.values():
+            words += settled.own_words
+        if item.annotations:
+            words += self._add_annotations(item)
+        self.with_contacts += any(map(masking.has_contact, words))
+        self.redacted += item.redacted or row["text"] != item.text
+        if not split:
+            return
+        if item.picked:
+            self.picked[item.picked] += 1
+        cluster = 0 if item.picked else self._cluster_of(item)
+        for key, settled in gold.items():
+            self.questions[key].add_gold(settled, row, split, cluster, random=not item.picked)
+        for baseline in self.baselines:
+            if labeled := gold.get(baseline.question.id):
+                baseline.add(item.key, split, labeled.stored)
+
+    def _cluster_of(self, item: ReleasedItem) -> int:
+        """Its number in `tied`, or else a negative one."""
+        if (tied := self._tied.get(item.key)) is not None:
+            return tied
+        return self._named_groups.setdefault(item.group, -item.key) if item.group else -item.key
+
+    def _add_annotations(self, item: ReleasedItem) -> list[str]:
+        """Returns what the annotators typed."""
+        words = []
+        for annotation in item.annotations:
+            words += self._shaper.answers[annotation.answers].own_words
+            self.annotators[annotation.annotator] = annotation.origin
+            self.by_round[annotation.round] += 1
+            if annotation.assisted:
                 self.assisted += 1
-                self.suggested_by |= {each["source"] for each in (row["suggestion"] or {}).values()}
+                shown = decoded(annotation.suggestion) or {}
+                self.suggested_by |= {each["source"] for each in shown.values()}
         for counts in self.questions.values():
-            counts.add_annotations(item, group, annotations)
+            counts.add_annotations(item, self._tied.get(item.key), self._shaper)
+        return words
 
     def end_batch(self) -> None:
         for counts in self.questions.values():

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 
 from annotation.formats.answers import training
-from annotation.formats.answers.training import COLUMNS, FORMS, PreferenceCounts
+from annotation.formats.answers.training import FORMS, PreferenceCounts
 from annotation.formats.release import json_strings, preferences
 from annotation.formats.release.draft import ReleaseDraft
 from annotation.formats.release.layout import SPLITS, Row
 from annotation.kinds import QuestionSpec, kind_of
-from annotation.workflow.release.contents.released_items import ReleasedItem
+from annotation.workflow.release.contents.released_answers import ReleasedGold
 
 
 class PreferenceWriter:
@@ -22,16 +22,17 @@ class PreferenceWriter:
         self._counts = [PreferenceCounts() for _ in self._questions]
         self._keys: set[str] = set()  # of messages
 
-    def add(self, row: Row, released: ReleasedItem, split: str) -> None:
+    def add(self, row: Row, gold: dict[str, ReleasedGold], split: str) -> None:
         for number, question in enumerate(self._questions):
-            if (gold := released.gold.get(question.id)) is None:
+            if (settled := gold.get(question.id)) is None:
                 continue
-            outcomes = kind_of(question).preferences(gold.value, question)
-            pairs = list(training.pairs_of(row, outcomes, split, self._counts[number]))
+            outcomes = kind_of(question).preferences(settled.stored, question)
+            item: Row = {"context": {}, **row}  # a project may have no context at all
+            pairs = list(training.pairs_of(item, outcomes, split, self._counts[number]))
             self._keys.update(key for pair in pairs for part in pair[1:] for m in part for key in m)
             for form in FORMS if pairs else ():
                 name = preferences.file_of(preferences.set_name(number, form), split)
-                self._draft.add_rows(name, COLUMNS, (self._masked(x.row(form)) for x in pairs))
+                self._draft.add_rows(name, (self._masked(x.row(form)) for x in pairs))
 
     def _masked(self, row: Row) -> Row:
         """Mask the row again, since joining fields and naming speakers can spell redacted words."""

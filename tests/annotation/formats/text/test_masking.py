@@ -1,8 +1,8 @@
 import pytest
 
 from annotation.formats.text import markdown
-from annotation.formats.text.masking import Names, contacts
-from annotation.formats.text.redaction import Phrases
+from annotation.formats.text.masking import Names, contacts, has_contact
+from annotation.formats.text.redaction import Phrases, skeleton
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,19 @@ def test_contact_details_are_found_whole(words):
 )
 def test_dates_amounts_and_handles_are_not_contact_details(text):
     assert list(contacts(text)) == []
+
+
+def test_escapes_in_a_chat_hide_neither_contact_details_nor_redacted_words():
+    chat = r'[{"role": "user", "content": "%s"}]'
+    for written in (r"jo\u0040example.org", r"020\/7946\/0958", r"0770\u00300900\u003123"):
+        assert has_contact(chat % written)
+    assert not has_contact(chat % r"caf\u00e9 12345")
+    assert Phrases(["Jo"]).occur_in(chat % r"Ask \u004ao")
+
+
+def test_plain_and_other_texts_have_the_same_skeleton():
+    plain = "".join(map(chr, range(128)))
+    assert skeleton(plain) + "ж" == skeleton(plain + "Ж")
 
 
 def redact(text, phrases):

@@ -4,7 +4,8 @@ import pytest
 
 from annotation.formats import release
 from annotation.formats.release import layout
-from annotation.models import Annotator, Release
+from annotation.models import Annotator, Item, Project, Release
+from annotation.workflow.release.contents import released_items
 from tests.support.releases import files, make, rows
 from tests.support.team import SENTIMENT, Team
 
@@ -64,9 +65,34 @@ def test_an_export_has_a_row_per_answer_whatever_the_client_accepts(team, releas
 
 def test_the_same_data_gives_the_same_bytes_in_batches_of_any_size(team, released, monkeypatch):
     Release.objects.all().delete()
-    monkeypatch.setattr("annotation.workflow.release.contents.tables.READ_BATCH", 1)
+    monkeypatch.setattr(released_items, "READ_BATCH", 1)
     monkeypatch.setattr("time.time", lambda: 2e9)
     assert make(team) == released
+
+
+def test_another_projects_items_between_ours_stay_out(team):
+    """Our keys then have a gap, and our columns are each found on a later item than the last."""
+    other = {"id": "theirs", "text": "Not ours.", "split": "train"}
+    team.upload([{"id": "a", "text": "One.", "split": "train", "context": {"title": "T"}}])
+    team.lead.post("/projects/", slug="other", name="Other", questions=[SENTIMENT])
+    team.upload([other])
+    team.upload(
+        [{"id": "b", "text": "Two.", "split": "train", "lemma": "two", "start": 0, "end": 3}]
+    )
+    team.open_main(1)
+    team.ann.label()
+    Item.objects.filter(uid="theirs").update(project=Project.objects.get(slug="other"))
+    archive = make(team)
+    found = [(x["id"], x["context"], x["lemma"]) for x in rows(archive, "data/train.jsonl")]
+    assert found == [("a", {"title": "T"}, ""), ("b", {}, "two")]
+    assert [row["item"] for row in rows(archive, release.ANNOTATIONS)] == ["a", "b"]
+
+
+def test_items_with_many_answers_are_read_in_smaller_batches(team, released, monkeypatch):
+    reader = released_items.ItemReader(team.project, metadata=False)
+    assert list(map(len, reader.batches())) == [4]
+    monkeypatch.setattr(released_items, "MAX_ANSWERS", 6)  # half of 4 items and 8 annotations
+    assert list(map(len, reader.batches())) == [2, 2]
 
 
 def test_details_are_checked_and_remembered_for_the_next_version(team, released):
