@@ -38,6 +38,7 @@ class TakingTurns:
             environ["wsgi.input"] = _SlowBody(body, self)
         elif length:
             environ["wsgi.input"] = io.BytesIO(body.read(int(length)))
+        environ["goldsmith.waiting"] = self.waiting  # for a view that waits for another server
         self._take()
         try:
             response: Any = self._application(environ, start_response)

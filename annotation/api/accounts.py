@@ -7,7 +7,7 @@ from rest_framework import serializers as s
 from annotation.access import Who
 from annotation.api.core.endpoints import Call, endpoint
 from annotation.api.core.shapes import Shape
-from annotation.workflow.accounts import account_log, user_accounts
+from annotation.workflow.accounts import account_log, identities, user_accounts
 
 
 class UserIn(Shape):
@@ -21,6 +21,10 @@ class UserFlags(Shape):
 
 class UserOut(UserFlags):
     username = s.CharField()
+
+
+class ListedUser(UserOut):
+    sign_on = s.BooleanField(source="is_connected", help_text="Whether single sign-on reaches it.")
 
 
 class LinkOut(Shape):
@@ -59,10 +63,10 @@ def me(call: Call) -> User:
     return call.user
 
 
-@endpoint(Who.ADMIN, gives=UserOut, listed=True)
+@endpoint(Who.ADMIN, gives=ListedUser, listed=True)
 def users(call: Call) -> Any:
     """All accounts. Admins only."""
-    return user_accounts.all_users(call.user)
+    return identities.accounts(call.user)
 
 
 @endpoint(Who.ADMIN, takes=UserIn, gives=LinkOut, status=201)
@@ -79,9 +83,10 @@ def update_user(call: Call, username: str) -> User:
 
 @endpoint(Who.ADMIN, gives=LinkOut, status=201)
 def reset_password(call: Call, username: str) -> Any:
-    """Make a link that sets a new password.
+    """Make a link that sets a new password, or connects the account to single sign-on.
 
-    Admins only. The old password works until the link is used.
+    Admins only. The old password works until the link is used. With passwords turned off, the link
+    only connects.
     """
     return {"link": address(call, user_accounts.reset_password(call.user, username))}
 
@@ -90,6 +95,12 @@ def reset_password(call: Call, username: str) -> Any:
 def revoke_all_tokens(call: Call, username: str) -> None:
     """Revoke all of an account's tokens. Admins only."""
     user_accounts.revoke_all_tokens(call.user, username)
+
+
+@endpoint(Who.ADMIN)
+def disconnect(call: Call, username: str) -> None:
+    """Disconnect an account from single sign-on, and end its sessions. Admins only."""
+    identities.disconnect(call.user, username)
 
 
 @endpoint(Who.ADMIN, gives=AccountEventOut, listed=True)

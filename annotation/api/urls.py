@@ -238,6 +238,7 @@ urlpatterns = [
     path("users/", methods(get=accounts.users, post=accounts.create_user)),
     path("users/<str:username>/", methods(patch=accounts.update_user)),
     path("users/<str:username>/password-link/", methods(post=accounts.reset_password)),
+    path("users/<str:username>/sign-on/", methods(delete=accounts.disconnect)),
     path("users/<str:username>/tokens/", methods(delete=accounts.revoke_all_tokens)),
     path("account-events/", methods(get=accounts.events)),
 ]

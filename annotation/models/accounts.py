@@ -21,6 +21,7 @@ class Link(models.Model):
         INVITE = "invite"
         PASSWORD = "password"
         DEMO = "demo"
+        SIGN_IN = "sign_in"
 
     digest = models.CharField(max_length=64, unique=True)
     purpose = models.CharField(max_length=16, choices=Purpose)

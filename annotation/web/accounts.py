@@ -1,9 +1,11 @@
 """Signing in, and the pages behind secret links. Passwords never pass through the API."""
 
 import unicodedata
+from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.forms import (
@@ -13,7 +15,7 @@ from django.contrib.auth.forms import (
     UserCreationForm,
 )
 from django.contrib.auth.models import User
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -23,11 +25,14 @@ from annotation.errors import Invalid, NotFound
 from annotation.models import Link
 from annotation.web.core import visitors
 from annotation.web.core.pages import open_to, paged, signed_in
-from annotation.workflow.accounts import account_log, user_accounts
+from annotation.web.sign_on import views as sign_on
+from annotation.web.sign_on.backend import PASSWORDLESS
+from annotation.workflow.accounts import account_log, identities, user_accounts
 from annotation.workflow.core.throttles import BY_ACCOUNT, BY_ADDRESS
 from annotation.workflow.define import projects, team
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
+BY_SIGN_ON = (Link.Purpose.FIRST_ADMIN, Link.Purpose.INVITE, Link.Purpose.PASSWORD)
 HELP = {
     "username": "Letters, digits and @ . + - _",
     "password1": "At least 8 characters, and not a common one.",
@@ -75,7 +80,13 @@ class SignIn(LoginView):
     form_class = SignInForm
     extra_context = {"admin_exists": user_accounts.admin_exists}
 
+    def get_context_data(self, **given: Any) -> dict[str, Any]:
+        return super().get_context_data(**given) | sign_on.ways_in()
+
     def post(self, request: HttpRequest, *args: Any, **path: Any) -> HttpResponse:
+        if sign_on.is_chosen(request):
+            return sign_on.start(request, sign_on.Errand(next=self.get_redirect_url()))
+        user_accounts.require_passwords()
         form = self.get_form()
         address = visitors.address(request) or ""
         name = _account_key(request.POST.get("username", ""))
@@ -90,6 +101,17 @@ class SignIn(LoginView):
         return self.form_invalid(form)
 
 
+class SignOut(LogoutView):
+    def post(self, request: HttpRequest, *args: Any, **path: Any) -> HttpResponse:
+        """The session at the provider is the person's own, and serves other sites, so it stays."""
+        by_sign_on = request.user.is_authenticated and identities.connection_of(signed_in(request))
+        response = super().post(request, *args, **path)
+        if by_sign_on:
+            advice = f"You may still be signed in with {settings.OIDC_NAME}."
+            messages.info(request, f"{advice} On a shared computer, sign out there too.")
+        return sign_on.ask_again(response)
+
+
 def _account_key(typed: str) -> str:
     """The same for every spelling that signs in to one account."""
     return unicodedata.normalize("NFKC", typed).strip().upper().casefold()
@@ -100,12 +122,17 @@ def _too_many_tries(request: HttpRequest) -> HttpResponse:
 
 
 def _posted(request: HttpRequest) -> Any:
-    return request.POST if request.method == "POST" else None
+    """The data for a form that takes a password."""
+    if request.method != "POST":
+        return None
+    user_accounts.require_passwords()
+    return request.POST
 
 
 def _enter(request: HttpRequest, user: User, link: Link) -> HttpResponse:
     if request.user != user or link.purpose == Link.Purpose.PASSWORD:
-        login(request, user, BACKEND)
+        has_password = link.purpose not in (Link.Purpose.DEMO, Link.Purpose.SIGN_IN)
+        login(request, user, BACKEND if has_password else PASSWORDLESS)
     if link.purpose == Link.Purpose.DEMO and (first := projects.memberships(user).last()):
         return redirect("home", first.project.slug)
     return redirect("home", link.project.slug) if link.project else redirect("projects")
@@ -123,6 +150,8 @@ def link(request: HttpRequest, secret: str) -> HttpResponse:
     except NotFound:
         BY_ADDRESS.strike(address)
         raise
+    if sign_on.is_chosen(request) and found.purpose in BY_SIGN_ON:
+        return sign_on.start(request, sign_on.Errand(link=found.pk), afresh=not found.project)
     joining = found.purpose == Link.Purpose.INVITE and request.user.is_authenticated
     if found.user and found.purpose == Link.Purpose.PASSWORD:
         return _choose_password(request, found, found.user)
@@ -135,7 +164,7 @@ def link(request: HttpRequest, secret: str) -> HttpResponse:
     if joining:
         team.accept_invite(found, user)
     else:
-        user_accounts.spend(found)
+        user_accounts.sign_in_by_link(found)
     return _enter(request, user, found)
 
 
@@ -145,7 +174,7 @@ def _choose_password(request: HttpRequest, link: Link, user: User) -> HttpRespon
         user_accounts.set_password(link, user, form.cleaned_data["new_password1"])
         BY_ACCOUNT.forgive(_account_key(user.username))
         return _enter(request, user, link)
-    return render(request, "accounts/link.html", {"link": link, "form": form})
+    return render(request, "accounts/link.html", {"link": link, "form": form} | sign_on.ways_in())
 
 
 def _sign_up(request: HttpRequest, link: Link) -> HttpResponse:
@@ -157,13 +186,15 @@ def _sign_up(request: HttpRequest, link: Link) -> HttpResponse:
             return _enter(request, user, link)
         except Invalid as error:
             form.add_error("username", str(error))
-    return render(request, "accounts/link.html", {"link": link, "form": form})
+    return render(request, "accounts/link.html", {"link": link, "form": form} | sign_on.ways_in())
 
 
 @open_to(Who.ACCOUNT)
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
+    if sign_on.is_chosen(request):
+        return sign_on.start(request, sign_on.Errand(account=user.pk), afresh=True)
     form = ChangePasswordForm(user, _posted(request))
     form.fields["old_password"].widget.attrs.pop("autofocus")
     if form.is_bound and BY_ACCOUNT.is_reached(_account_key(user.username)):
@@ -175,15 +206,19 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, user)
         messages.success(request, "Your password is changed. Other browsers are signed out.")
         return redirect("account")
-    context = {"form": form, "tokens": user_accounts.tokens_of(user)}
-    return render(request, "accounts/account.html", context)
+    context = {
+        "form": form,
+        "tokens": user_accounts.tokens_of(user),
+        "connection": partial(identities.connection_of, user),
+    }
+    return render(request, "accounts/account.html", context | sign_on.ways_in())
 
 
 @open_to(Who.ADMIN)
 @never_cache
 def people(request: HttpRequest) -> HttpResponse:
-    context = {"people": user_accounts.all_users(signed_in(request))}
-    return render(request, "accounts/people.html", context)
+    context = {"people": identities.accounts(signed_in(request))}
+    return render(request, "accounts/people.html", context | sign_on.ways_in())
 
 
 @open_to(Who.ADMIN)

@@ -1,4 +1,3 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from annotation.access import Who
@@ -19,6 +18,7 @@ from annotation.web.reviewing import (
     mean_scores,
     results,
 )
+from annotation.web.sign_on import views as sign_on
 
 in_project = [
     path("", projects.home, name="home"),
@@ -102,10 +102,12 @@ urlpatterns = [
     path("study/<slug:token>/finish/", crowd.finish, name="study-finish"),
     path("study/<slug:token>/leave/", crowd.leave, name="study-leave"),
     path("sign-in/", open_to(Who.ANYONE)(accounts.SignIn.as_view()), name="sign-in"),
-    path("sign-out/", open_to(Who.ANYONE)(LogoutView.as_view()), name="sign-out"),
+    path("sign-out/", open_to(Who.ANYONE)(accounts.SignOut.as_view()), name="sign-out"),
+    path("sign-on/callback/", sign_on.callback, name="sign-on-callback"),
     path("welcome/<str:secret>/", accounts.link, name="link"),
     path("account/", accounts.account, name="account"),
     path("people/", accounts.people, name="people"),
+    path("people/sign-on/", sign_on.set_up, name="sign-on"),
     path("people/activity/", accounts.activity, name="account-activity"),
     path("webhooks/", webhooks.index, name="webhooks"),
     path("webhooks/new/", webhooks.new, name="webhook-new"),

@@ -9,6 +9,7 @@ from goldsmith.assets import ASSETS
 from goldsmith.settings.environment import DATA_DIR, env
 from goldsmith.settings.security import *  # noqa: F403
 from goldsmith.settings.services import *  # noqa: F403
+from goldsmith.settings.sign_on import *  # noqa: F403
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -18,6 +19,9 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    # Also without sign-on, so that every site and every backup has the same tables.
+    "allauth.account",
+    "allauth.socialaccount",
     "axes",
     "knox",
     "rest_framework",
@@ -38,6 +42,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotation.web.core.errors.RefusalMiddleware",
+    "allauth.account.middleware.AccountMiddleware",  # allauth does not start without it
     "axes.middleware.AxesMiddleware",
 ]
 

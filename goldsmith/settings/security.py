@@ -58,10 +58,6 @@ SESSION_COOKIE_NAME = "goldsmith_session"
 CSRF_COOKIE_NAME = "goldsmith_csrf"
 CSRF_FAILURE_VIEW = "annotation.web.core.errors.stale_form"
 
-AUTHENTICATION_BACKENDS = [
-    "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
-]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")

@@ -40,6 +40,7 @@ def test_only_these_need_no_account():
     assert routes_stating(Who.ANYONE) == {
         *("GET sign-in/", "POST sign-out/", "GET welcome/<secret>/", "GET study/<token>/"),
         *("GET healthz", "GET api/schema/", "GET reference/", "GET manual/", "GET manual/<page>"),
+        "GET sign-on/callback/",
     }
 
 

@@ -30,7 +30,7 @@ SERVICES = yaml.safe_load(re.sub(r"\$\{\w+:-([\w.]+)\}", r"\1", COMPOSE))["servi
 
 def test_compose_names_only_settings_that_exist_and_are_documented():
     source = "".join(path.read_text() for path in (ROOT / "goldsmith/settings").glob("*.py"))
-    docs = (ROOT / "docs/admins/running.md").read_text()
+    docs = "".join((ROOT / f"docs/admins/{n}.md").read_text() for n in ("running", "sign-on"))
     for name in set(re.findall(r"GOLDSMITH_(\w+)", COMPOSE + DOCKERFILE)):
         assert f'("{name}"' in source
         assert f"`GOLDSMITH_{name}`" in docs

@@ -5,6 +5,7 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 
+from annotation.workflow.accounts import admission, identities
 from annotation.workflow.core import search_index
 from tests.classifier import trained
 
@@ -26,6 +27,7 @@ def fill(team):
     team.lead.post("adjudications/", item=first["item"]["id"], answers={"sentiment": "neutral"})
     team.lead.post("releases/", version="1")
     team.lead.post("invites/")
+    identities.connect(team.ann.user, admission.Identity("007", "", "zoë@example.org", None))
     team.lead.post("views/", name="Flagged", query="flagged=true")
     search_index.poll()
 

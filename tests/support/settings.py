@@ -9,6 +9,9 @@ os.environ["GOLDSMITH_DATA_DIR"] = _scratch = tempfile.mkdtemp(prefix="goldsmith
 os.environ["CELERY_SKIP_CHECKS"] = "1"  # or every test with a broker would run Django's checks
 os.environ.pop("GOLDSMITH_URL", None)
 os.environ.pop("GOLDSMITH_STORAGE_URL", None)
+for _name in list(os.environ):
+    if _name.startswith(("GOLDSMITH_OIDC_", "GOLDSMITH_PASSWORDS")):
+        del os.environ[_name]
 if os.environ.get("TEST_POSTGRES"):  # `databases.py` starts it, and fills in the port
     os.environ["GOLDSMITH_DATABASE_URL"] = "postgres://goldsmith@127.0.0.1/not_started"
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)

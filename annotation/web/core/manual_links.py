@@ -96,6 +96,8 @@ PARTS = {
     "link": "docs/admins/running.md#accounts",
     "account": "docs/admins/security.md#tokens-links-and-removal",
     "people": "docs/admins/running.md#accounts",
+    "sign-on": "docs/admins/sign-on.md",
+    "sign-on-callback": "docs/admins/sign-on.md#when-it-fails",
     "account-activity": "docs/admins/security.md#audit-log",
     "api-reference": "docs/reference/api.md",
 }

@@ -5,18 +5,22 @@ import secrets
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation.access import require_admin
-from annotation.errors import Conflict, Invalid, NotFound
+from annotation.errors import Conflict, Forbidden, Invalid, NotFound
 from annotation.models import ApiToken, EventKind, Link
 from annotation.workflow.accounts.account_log import record
 
 LINK_DAYS = 2
+SIGN_IN_LINK_DAYS = 1 / 24
 DEAD_LINK = "This link has been used or has expired. Ask whoever sent it for a new one."
 FLAG_CHANGES = {
     ("is_superuser", True): EventKind.ADMIN_MADE,
@@ -30,10 +34,17 @@ def find_user(username: str) -> User | None:
     return User.objects.filter(username__iexact=username.strip()).first()
 
 
+def require_passwords() -> None:
+    if not settings.PASSWORDS_ALLOWED:
+        raise Forbidden(f"Passwords are turned off here. Sign in with {settings.OIDC_NAME}.")
+
+
 def add_user(
     username: str, *, admin: bool = False, password: str | None = None, by: User | None = None
 ) -> User:
     """Make an account, with no permission check: callers check for an admin or a valid link."""
+    if password:
+        require_passwords()
     if find_user(username):
         raise Invalid("username", f"The name “{username}” is taken. Choose another.")
     user = User(username=username.strip(), is_superuser=admin)
@@ -85,9 +96,21 @@ def update_user(admin: User, username: str, **flags: bool) -> User:
     known = Link.objects.filter(known_to=user)
     if not user.is_active:
         known.delete()
+        end_sessions(user)  # they stop working anyway, but unblocking would bring them back
     elif not user.is_superuser:
         known.filter(purpose=Link.Purpose.PASSWORD).delete()
     return user
+
+
+def end_sessions(user: User) -> None:
+    """After the commit, since every session must be decoded to learn whose it is."""
+
+    def delete() -> None:
+        live = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+        for key in [s.pk for s in live if s.get_decoded().get(SESSION_KEY) == str(user.pk)]:
+            Session.objects.filter(pk=key).delete()
+
+    transaction.on_commit(delete)
 
 
 def reset_password(admin: User, username: str) -> str:
@@ -104,6 +127,22 @@ def password_link(user: User, by: User | None = None) -> str:
     return _only_link(Link.Purpose.PASSWORD, user, by)
 
 
+@transaction.atomic
+def sign_in_link(user: User) -> str:
+    """The way in that needs neither a password nor the provider. For the command line alone."""
+    if not user.is_active:
+        raise Conflict(f"“{user.username}” is blocked.")
+    record(None, EventKind.SIGN_IN_LINK_MADE, account=user.username)
+    return _only_link(Link.Purpose.SIGN_IN, user, days=SIGN_IN_LINK_DAYS)
+
+
+@transaction.atomic
+def sign_in_by_link(link: Link) -> None:
+    spend(link)
+    if link.purpose == Link.Purpose.SIGN_IN:
+        record(link.user, EventKind.SIGNED_IN_BY_LINK)
+
+
 def demo_link(visitor: User) -> str:
     return _only_link(Link.Purpose.DEMO, visitor)
 
@@ -117,12 +156,14 @@ def admin_exists() -> bool:
 
 
 @transaction.atomic
-def _only_link(purpose: str, user: User | None, by: User | None = None) -> str:
+def _only_link(
+    purpose: str, user: User | None, by: User | None = None, days: float = LINK_DAYS
+) -> str:
     Link.objects.filter(purpose=purpose, user=user).delete()
-    return make_link(purpose, LINK_DAYS, by, user=user)[1]
+    return make_link(purpose, days, by, user=user)[1]
 
 
-def make_link(purpose: str, days: int, by: User | None = None, **fields: Any) -> tuple[Link, str]:
+def make_link(purpose: str, days: float, by: User | None = None, **fields: Any) -> tuple[Link, str]:
     secret = secrets.token_urlsafe(24)
     expiry = timezone.now() + timedelta(days=days)
     link = Link.objects.create(purpose=purpose, digest=_digest(secret), expires_at=expiry, **fields)
@@ -136,7 +177,16 @@ def live_links() -> QuerySet[Link]:
 
 
 def open_link(secret: str) -> Link:
-    link = live_links().filter(digest=_digest(secret)).select_related("project", "user").first()
+    return _usable(live_links().filter(digest=_digest(secret)))
+
+
+def reopen_link(key: int) -> Link:
+    """A link that its holder opened a moment ago, and that may have ended since."""
+    return _usable(live_links().filter(pk=key))
+
+
+def _usable(links: QuerySet[Link]) -> Link:
+    link = links.select_related("project", "user").first()
     if link is None or (link.purpose == Link.Purpose.FIRST_ADMIN and admin_exists()):
         raise NotFound(DEAD_LINK)
     if link.user and not link.user.is_active:
@@ -157,6 +207,7 @@ def create_first_admin(link: Link, username: str, password: str) -> User:
 
 @transaction.atomic
 def set_password(link: Link, user: User, password: str) -> None:
+    require_passwords()
     spend(link)
     user.set_password(password)
     user.save(update_fields=["password"])
@@ -166,6 +217,7 @@ def set_password(link: Link, user: User, password: str) -> None:
 @transaction.atomic
 def change_password(user: User, password: str) -> None:
     """Set the password, and delete any open reset link, which could be used to override it."""
+    require_passwords()
     user.set_password(password)
     user.save(update_fields=["password"])
     Link.objects.filter(purpose=Link.Purpose.PASSWORD, user=user).delete()

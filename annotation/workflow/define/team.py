@@ -12,7 +12,8 @@ from django.utils import timezone
 from annotation.access import PERMISSIONS, Can, require
 from annotation.errors import Conflict, Forbidden, Invalid, NotFound
 from annotation.models import Annotator, EventKind, Link, Project, Role
-from annotation.workflow.accounts import user_accounts
+from annotation.workflow.accounts import identities, user_accounts
+from annotation.workflow.accounts.admission import Identity
 from annotation.workflow.core.transactions import acting, locked, record
 from annotation.workflow.define import imported_annotators
 from annotation.workflow.overlap import leases
@@ -159,5 +160,12 @@ def accept_invite(link: Link, user: User) -> Annotator:
 @transaction.atomic
 def sign_up(link: Link, username: str, password: str) -> User:
     user = user_accounts.add_user(username, password=password)
+    accept_invite(link, user)
+    return user
+
+
+@transaction.atomic
+def sign_on(link: Link, identity: Identity) -> User:
+    user = identities.sign_in(identity, invited=True)
     accept_invite(link, user)
     return user

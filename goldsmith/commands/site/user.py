@@ -1,6 +1,11 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from goldsmith import addresses, boot
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
 
 
 @click.group("user")
@@ -34,11 +39,29 @@ def add(names: tuple[str, ...], admin: bool, token: bool) -> None:
 @command.command()
 @click.argument("name")
 def reset(name: str) -> None:
-    """Print a link at which NAME can choose a new password."""
+    """Print a link at which NAME can choose a new password, or connect to single sign-on."""
     boot.migrate()
     from annotation.workflow.accounts import user_accounts
 
-    user = user_accounts.find_user(name)
-    if user is None:
-        raise click.ClickException(f"There is no account named “{name}”.")
-    click.echo(addresses.link(user_accounts.reset_link(user)))
+    click.echo(addresses.link(user_accounts.reset_link(_account(name))))
+
+
+@command.command("sign-in")
+@click.argument("name")
+def sign_in(name: str) -> None:
+    """Print a link that signs in as NAME, with no password and no sign-on service.
+
+    It works once, within an hour.
+    """
+    boot.migrate()
+    from annotation.workflow.accounts import user_accounts
+
+    click.echo(addresses.link(user_accounts.sign_in_link(_account(name))))
+
+
+def _account(name: str) -> "User":
+    from annotation.workflow.accounts import user_accounts
+
+    if user := user_accounts.find_user(name):
+        return user
+    raise click.ClickException(f"There is no account named “{name}”.")
