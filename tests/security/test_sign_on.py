@@ -6,6 +6,7 @@ import runpy
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -19,9 +20,11 @@ from django.contrib.auth import authenticate
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
+from django.http import HttpRequest
 from django.utils import timezone
 
 from annotation.models import AccountEvent, Link
+from annotation.web.sign_on.provider import SignOnProvider
 from annotation.workflow.accounts import admission, user_accounts
 from goldsmith.commands.site import user as user_command
 from tests.support.people import PASSWORD, Browser, Person
@@ -243,6 +246,22 @@ def test_a_request_holds_no_turn_and_makes_no_query_while_it_waits_for_the_provi
     browser = Browser(**{"goldsmith.waiting": waiting})
     browser.get(provider.authorize(browser.post("/sign-in/", PRESS), sub="ann-id"))
     assert (who(browser), seen) == ("ann", [True] * 5)
+
+
+def test_sign_ins_wait_for_the_provider_side_by_side(provider):
+    together = threading.Barrier(2, timeout=5)
+
+    def hold(reply):
+        together.wait()
+
+    provider.faults[DISCOVERY] = hold
+
+    def issuer(_):
+        exchange = SignOnProvider(HttpRequest(), SITE).get_oauth2_adapter(None)
+        return exchange.openid_config["issuer"]
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(issuer, range(2))) == [provider.issuer] * 2
 
 
 def test_cancelling_leads_back_to_where_one_was_going(provider):

@@ -9,7 +9,6 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -23,6 +22,7 @@ from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOA
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
+from django.utils.functional import cached_property
 
 from annotation.web.sign_on.failures import BadReply, Cancelled, Expired, ProviderDown
 from annotation.workflow.accounts import admission, identities
@@ -95,7 +95,7 @@ class CodeExchange(OpenIDConnectOAuth2Adapter):
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
         return self._redirect_address
 
-    @cached_property
+    @cached_property  # Django's: before Python 3.12, that of functools locks all instances at once
     def openid_config(self) -> dict[str, Any]:
         config = _fetch(f"{settings.OIDC_ISSUER}/.well-known/openid-configuration")
         if str(config.get("issuer")).rstrip("/") != settings.OIDC_ISSUER:
