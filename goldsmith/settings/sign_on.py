@@ -70,4 +70,3 @@ AUTHENTICATION_BACKENDS = [
     "annotation.web.sign_on.backend.PasswordlessBackend",
 ]
 SOCIALACCOUNT_REQUESTS_TIMEOUT = 10  # seconds, for each request to the provider
-SOCIALACCOUNT_UID_MAX_LENGTH = 255  # OpenID Connect's limit for a subject; a migration reads it

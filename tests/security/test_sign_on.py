@@ -119,6 +119,15 @@ def test_the_same_name_or_address_never_opens_another_account(provider, sign_on)
     assert names == ["ann-2", "ann-3", "Zoë-b"]
 
 
+def test_long_subjects_that_differ_in_the_case_of_their_last_letter_are_two_people(
+    provider, sign_on
+):
+    subjects = ["s" * 254 + last for last in "aA"]
+    for each in subjects:
+        provider.know(each, **ANN)
+    assert [who(sign_on(subject=each).client) for each in subjects] == ["ann", "ann-2"]
+
+
 def test_the_same_subject_at_another_issuer_is_another_person(provider, sign_on, configure):
     sign_on()
     configure(OIDC_ISSUER=provider.issuer.replace("localhost", "127.0.0.1"))

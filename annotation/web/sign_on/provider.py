@@ -148,11 +148,8 @@ class CodeExchange(OpenIDConnectOAuth2Adapter):
             raise BadReply("The ID token has the nonce of another sign-in.")
         if claims.get("azp", settings.OIDC_CLIENT_ID) != settings.OIDC_CLIENT_ID:
             raise BadReply("The ID token was given to another client.")
-        subject = claims["sub"]
-        if not (
-            subject.isprintable() and 0 < len(subject) <= settings.SOCIALACCOUNT_UID_MAX_LENGTH
-        ):
-            raise BadReply("The ID token's subject is not 1 to 255 printable characters.")
+        if not (claims["sub"] and claims["sub"].isprintable()):
+            raise BadReply("The ID token's subject is empty or not text.")
         return claims
 
     def _signing_key(self, id_token: str) -> Any:

@@ -34,6 +34,11 @@ def provider_key() -> str:
     return "oidc-" + hashlib.sha256(settings.OIDC_ISSUER.encode()).hexdigest()
 
 
+def _uid(identity: Identity) -> str:
+    """A subject may have 255 characters, and allauth's column holds 191."""
+    return hashlib.sha256(identity.subject.encode()).hexdigest()
+
+
 def _connections() -> QuerySet[SocialAccount]:
     return SocialAccount.objects.filter(provider=provider_key())
 
@@ -55,7 +60,7 @@ def unconnected(admin: User) -> QuerySet[User]:
 
 
 def _owner(identity: Identity) -> User | None:
-    found = _connections().filter(uid=identity.subject).select_related("user").first()
+    found = _connections().filter(uid=_uid(identity)).select_related("user").first()
     return found.user if found else None
 
 
@@ -103,7 +108,7 @@ def create_first_admin(link: Link, identity: Identity) -> User:
 def connect(user: User, identity: Identity) -> None:
     """For someone who is signed in to the account."""
     _lock()
-    if (present := connection_of(user)) and present.uid != identity.subject:
+    if (present := connection_of(user)) and present.uid != _uid(identity):
         raise Conflict("Your account is connected to someone else. An admin can disconnect it.")
     _attach(user, identity)
 
@@ -161,7 +166,7 @@ def disconnect(admin: User, username: str) -> None:
 
 def _store(user: User, identity: Identity) -> None:
     """No token is kept, and of the claims only the address, by which people know the connection."""
-    facts = {"uid": identity.subject, "extra_data": {"address": identity.address}}
+    facts = {"uid": _uid(identity), "extra_data": {"address": identity.address}}
     SocialAccount.objects.update_or_create(facts, provider=provider_key(), user=user)
 
 
