@@ -4,13 +4,16 @@
  * Each question is drawn by its kind's widget; kinds/README.md has their contract.
  */
 import { el, isTyping } from "./dom.js";
-import { loadFinder } from "./options.js";
+import { isPlain, loadFinder } from "./options.js";
 import { SuggestionBar } from "./suggestion.js";
 
 const LONG = 550; // from this extent on, the labels might be out of sight, so they stick to the window's foot
 const DOCUMENT = 1600; // and from this one on, the text has a bar to find words in it
 
 export const kinds = {};
+
+// Firefox starts a search on ' and /, or on any letter if so set, and that would take the keys that follow.
+document.addEventListener("keypress", (event) => isPlain(event) && /^\S$/u.test(event.key) && event.preventDefault());
 
 /** Given the `questions`, it leaves out the parts that they do not use. */
 export async function loadKinds(names, questions) {

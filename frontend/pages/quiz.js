@@ -51,7 +51,7 @@ byId("next").addEventListener("click", () => sheet.proceed());
 document.addEventListener("keydown", (event) => {
   if (saving) return;
   if (sheet?.key(event)) event.preventDefault();
-  else if (event.key === "Backspace" && !isTyping(event) && !event.repeat) back();
+  else if (event.key === "Backspace" && !isTyping(event) && !event.repeat) event.preventDefault(), back();
 });
 
 const unanswered = items.findIndex((row) => !row.answers || draftOf(row).read());
