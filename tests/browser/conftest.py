@@ -1,27 +1,33 @@
-"""One real server and one Chromium for the session; new people for each test."""
+"""One real server and one of each browser for the session; new people for each test.
+
+A test runs in Chromium, and also in Firefox if it is marked `firefox`. TEST_BROWSER=firefox runs
+every test in Firefox alone.
+"""
 
 import os
 import re
-import shutil
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support import browsers
+from tests.support.accessibility import AccessibilityCheck
 from tests.support.server import Server
-from tests.support.services import lacking
 
-# The headless shell draws no window around a page, and so opens one in a third of the time.
-CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
+ONLY_BROWSER = os.environ.get("TEST_BROWSER")
 WAIT_MS = 20_000
 CSRF_TOKEN = re.compile(r'name="csrfmiddlewaretoken" value="(\w+)"')
-WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 REPORT_CSP_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     console.error(`CSP: ${event.violatedDirective} blocked ${event.blockedURI}`))"""
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("firefox") and not ONLY_BROWSER:
+        metafunc.parametrize("browser", ["chromium", "firefox"], indirect=True)
 
 
 @pytest.hookimpl(trylast=True)
@@ -32,7 +38,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def server(request, tmp_path_factory):
-    settings = {"TEST_QUICK_PASSWORDS": "1"}  # a real hash for each person adds up
+    settings = {"TEST_QUICK_PASSWORDS": "1", "TEST_CACHED_FILES": "1"}  # see sitecustomize.py
     if os.environ.get("TEST_POSTGRES"):
         postgres = request.getfixturevalue("shared_postgres")
         settings["GOLDSMITH_DATABASE_URL"] = postgres.migrated_database()
@@ -53,17 +59,27 @@ def spare_accounts(server):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
     expect.set_options(timeout=WAIT_MS)
-    with sync_playwright() as playwright:
-        candidates = [*CHROMIUMS, playwright.chromium.executable_path]
-        path = next(filter(None, map(shutil.which, candidates)), None)
-        if path:
-            chromium = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-            yield chromium
-            chromium.close()
-            return
-    lacking("No Chromium: put it on PATH, or run `.venv/bin/playwright install chromium`.")
+    with sync_playwright() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def chromium(playwright):
+    with browsers.chromium(playwright) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def firefox(playwright):
+    with browsers.firefox(playwright) as running:
+        yield running
+
+
+@pytest.fixture
+def browser(request):
+    return request.getfixturevalue(getattr(request, "param", ONLY_BROWSER or "chromium"))
 
 
 class Pages:
@@ -78,6 +94,8 @@ class Pages:
 
     def open(self, **options):
         """A signed-out page. Options go to Playwright's `new_context`."""
+        if options.get("has_touch") and self.browser.browser_type.name == "firefox":
+            pytest.skip("Playwright cannot tap in Firefox.")
         context = self.browser.new_context(**{"base_url": self.url} | options)
         self.contexts.append(context)
         self.allowed[context] = []
@@ -157,24 +175,7 @@ def new_person(pages, admin_api, spare_accounts):
 
 @pytest.fixture(scope="session")
 def assert_accessible():
-    """Playwright evaluates axe through the debugger, so the page's CSP stays in force."""
-    loader = f"() => {{ {Axe().axe_script} }}"
-
-    def check(page, without=()):
-        # Preloading would fetch style sheets again and inject them inline, against the CSP.
-        options = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"], "preload": False}
-        if not page.evaluate("window.axe || window.loadAxe?.(), !!window.axe"):
-            page.evaluate(loader)
-            page.add_init_script(f"window.loadAxe = {loader}")  # so the tab compiles it only once
-        run = "([exclude, options]) => axe.run({ exclude }, options).then((r) => r.violations)"
-        found = [
-            f"{violation['id']} at {node['target']}: {node['failureSummary']}"
-            for violation in page.evaluate(run, [list(without), options])
-            for node in violation["nodes"]
-        ]
-        assert not found, "\n".join([page.url, *found])
-
-    return check
+    return AccessibilityCheck()
 
 
 @pytest.fixture

@@ -21,13 +21,18 @@ PAGES = [
 HOSTILE = '<img src=x onerror="console.error(1)"> </script> {{ 7|add:7 }}'
 LABELS = ["calm", f"<b>{'long' * 12}"]
 PHONE_WIDTH = 360
-DRAWN = """() => !document.querySelector("#stage, #question")
-    || document.querySelector(".sheet, #finished:not([hidden])")"""
-# Long lists repeat one piece of markup, and axe takes its time over each.
-SHORTEN = """() => {
-    const routes = location.pathname == "/reference/" ? document.querySelectorAll("details") : [];
-    const rows = document.querySelectorAll("tbody > tr:nth-child(n + 9)");
-    [...[...routes].slice(12), ...rows].forEach((each) => each.remove());
+# One script, as Playwright's waits and locators would each load a library into every page.
+PREPARE = """async () => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const drawn = () => !all("#stage, #question")[0] || all(".sheet, #finished:not([hidden])")[0];
+    for (const end = Date.now() + 20_000; !drawn(); ) {
+        if (Date.now() > end) throw new Error(`Nothing was drawn on ${location}`);
+        await new Promise((resolve) => setTimeout(resolve, 30));
+    }
+    // Long lists repeat one piece of markup, and axe takes its time over each.
+    const routes = location.pathname == "/reference/" ? all("details").slice(12) : [];
+    [...routes, ...all("tbody > tr:nth-child(n + 9)")].forEach((each) => each.remove());
+    all("details").forEach((each) => (each.open = true));
 }"""
 
 
@@ -162,10 +167,8 @@ def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible
 
     def check(url, *looks):
         assert page.goto(url).ok, url
-        page.wait_for_function(DRAWN)
-        page.evaluate(SHORTEN)
+        page.evaluate(PREPARE)
         frame = [] if url.endswith(f"/{lead.name}/") else ["nav.side", "body > header"]
-        page.locator("details").evaluate_all("all => all.forEach((each) => (each.open = true))")
         for scheme, width in looks:
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
@@ -188,8 +191,10 @@ def test_every_page_is_accessible_and_fits_a_phone(new_person, assert_accessible
     values |= add_workbench_run(lead, api) | add_language_model(lead, api)
     words = {"name": HOSTILE[:50], "question": "tone", "words": {"calm": ["aaaaa", "script"]}}
     values |= {"word_list": lead.api.post(f"{api}word-lists/", words)["id"], "page": "glossary/"}
+    looks = [("light", 1280), ("dark", PHONE_WIDTH)]
     for path in PAGES:
         url = filled(path, values | {"question": "word"} if "senses" in path else values)
         query = "?first=calm&second=calm" if path.endswith("agreement/items/") else ""
-        check(url + query, ("light", 1280), ("dark", PHONE_WIDTH))
+        check(url + query, *looks)
+        looks.reverse()  # the next page loads in the look that this one ended in
     assert not faults, "\n".join(faults)

@@ -148,6 +148,7 @@ def test_a_reviewer_on_a_stale_page_cannot_bury_a_ruling_unseen(new_person):
     study.api.patch(f"{study.path}members/{second.name}/", {"role": "reviewer"})
     second.allow(409)
     for page in (first.page, second.page):
+        page.bring_to_front()  # in Firefox, only one window has the focus
         page.goto(f"/{study.path}adjudicate/")
         page.wait_for_selector(".sheet:focus")
 

@@ -29,6 +29,24 @@ def test_an_inaccessible_page_fails_the_check(pages, assert_accessible):
         assert_accessible(page)
 
 
+def test_faint_text_fails_though_its_colour_and_its_ground_have_each_passed(
+    pages, assert_accessible
+):
+    page = pages.open()
+
+    def show(colour, ground):
+        words = f"<div style='background: {ground}'><p style='color: {colour}'>Some words</p></div>"
+        page.set_content(f"<html lang='en'><title>Text</title>{words}</html>")
+
+    for colours in (("#555", "#fff"), ("#fff", "#444")):
+        show(*colours)
+        assert_accessible(page)
+    for _ in range(2):
+        show("#555", "#444")
+        with pytest.raises(AssertionError, match="color-contrast at"):
+            assert_accessible(page)
+
+
 def test_each_new_person_is_signed_in_as_themselves(new_person):
     people = [new_person(), new_person(admin=True)]
     for person in people:

@@ -1,7 +1,9 @@
 """Marking spans in a real browser: offsets in awkward text, and editing."""
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.support.browsers import firefox_by_webdriver
 from tests.support.studies import Study
 
 # The box of the character at a UTF-16 offset.
@@ -24,6 +26,9 @@ ROWS = {
     "blank line": ("One.\n\n\n Two words \nEnd", (5, 18), "→ → → ⇧→", (8, 17)),
     "Hebrew": ("שלום עולם טוב", (5, 9), "← ←", (5, 9)),
     "Chinese": ("我住北京", (2, 4), "End", (2, 4)),
+    # The browsers' own ideas of a word differ on these.
+    "full stop": ("It ended.Bob left", (10, 11), "End ←", (9, 12)),
+    "Korean": ("Seoul에서 3개", (1, 3), "→", (0, 5)),
 }
 
 
@@ -65,6 +70,7 @@ def highlights(study):
     return study.page.locator(".marked .span").all_text_contents()
 
 
+@pytest.mark.firefox
 def test_mouse_and_keyboard_give_offsets_in_code_points_that_survive_a_reload(new_person):
     items = [{"id": name, "text": row[0], "tokens": row[0].split()} for name, row in ROWS.items()]
     study = Study(new_person(), [QUESTION], items)
@@ -94,6 +100,7 @@ def test_mouse_and_keyboard_give_offsets_in_code_points_that_survive_a_reload(ne
     assert saved_by_item(study) == {name: [(*row[3], "B")] for name, row in ROWS.items()}
 
 
+@pytest.mark.firefox
 def test_a_selection_snaps_to_words_and_spans_can_be_mended_nested_and_undone(new_person):
     study = study_of(new_person(), "The Bank of England, London.")
     drag(study, 5, 10)
@@ -120,6 +127,31 @@ def test_without_snapping_parts_of_words_are_marked_and_a_new_span_replaces_an_o
     drag(study, 0, 2)
     study.press("1 End ← ⇧← 2")
     assert saved(study) == [(0, 2, "A"), (10, 13, "B")]
+
+
+def test_a_double_click_selects_a_word_in_both_browsers(new_person, tmp_path):
+    study = study_of(new_person(), "🙂 Ada met Bob in Oslo.")
+    study.page.mouse.dblclick(*point(study, 3))
+    study.press("1")
+    expect(study.page.locator("#saving")).to_have_text("Draft saved")
+
+    with firefox_by_webdriver(tmp_path) as send:
+        send("Navigate", url=f"{study.api.url}/sign-in/")
+        for cookie in study.page.context.cookies():
+            send("AddCookie", cookie={"name": cookie["name"], "value": cookie["value"]})
+        send("Navigate", url=study.page.url)
+        marked = send("FindElement", using="css selector", value=".marked:has(.span)")
+        unit = len("🙂 Ada met B".encode("utf-16-le")) // 2
+        box = send("ExecuteScript", script=f"return ({LOCATE})(...arguments)", args=[marked, unit])
+        move = {"type": "pointerMove", "x": round(box["x"]), "y": round(box["y"] + 9)}
+        click = [{"type": name, "button": 0} for name in ("pointerDown", "pointerUp")]
+        # U+E007 is WebDriver's Enter.
+        keys = [{"type": name, "value": key} for key in "2\ue007" for name in ("keyDown", "keyUp")]
+        for kind, actions in (("pointer", [move, *click, *click]), ("key", keys)):
+            send("PerformActions", actions=[{"type": kind, "id": kind, "actions": actions}])
+        send("FindElement", using="css selector", value="#finished:not([hidden])")
+    study.page.reload()
+    assert saved_by_item(study) == {"one": [(2, 5, "A"), (10, 13, "B")]}
 
 
 def test_a_finger_taps_the_first_and_the_last_word_of_a_long_text(new_person):

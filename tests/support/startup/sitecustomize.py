@@ -13,3 +13,9 @@ if os.environ.get("TEST_QUICK_PASSWORDS"):
     from django.conf import global_settings
 
     global_settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+if os.environ.get("TEST_CACHED_FILES"):
+    from django.conf import global_settings
+
+    # Browsers then keep scripts and styles, and do not ask after each of them on every page.
+    global_settings.WHITENOISE_IMMUTABLE_FILE_TEST = "."
