@@ -102,12 +102,17 @@ class Pages:
         context.set_default_timeout(WAIT_MS)
         context.add_init_script(REPORT_CSP_VIOLATIONS)
         context.on("console", lambda message: self._hear(context, message))
-        context.on("weberror", lambda event: self.problems.append(f"Uncaught: {event.error}"))
+        context.on("weberror", lambda event: self._catch(str(event.error)))
         return context.new_page()
 
     def allow(self, page, *fragments):
         """Let requests fail with these words, such as "400" or "net::ERR_", from now on."""
         self.allowed[page.context] += map(str, fragments)
+
+    def _catch(self, error):
+        # Firefox calls it an error when it keeps a cookie from a frame, as study pages expect.
+        if "rejected because it is in a cross-site context" not in error:
+            self.problems.append(f"Uncaught: {error}")
 
     def _hear(self, context, message):
         failed_request = message.text.startswith("Failed to load resource")

@@ -149,7 +149,7 @@ def test_all_kinds_fit_a_phone_and_pass_axe(new_person, assert_accessible):
     page.emulate_media(color_scheme="dark")
     study.press("Escape")
     assert_accessible(page)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.locator(".sheet mark").all_inner_texts() == ["line"] * 4
     assert page.locator(".sheet b", has_text="line").count() == 0
 

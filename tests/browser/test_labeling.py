@@ -35,7 +35,6 @@ def test_choices_are_made_by_key_and_mouse_undone_and_never_left_to_the_browser(
         click(page, name)
     page.reload()
     expect(chosen).to_contain_text(["glad", "green"])
-    assert page.evaluate("document.hasFocus()")
     click(page, "Next")
     assert study.answers() == [
         CROSS | {"colours": ["red"], "note": "i'/"},

@@ -151,7 +151,9 @@ def test_a_document_is_searched_marked_throughout_and_opened_where_it_was_left(
     assert 30 < place < 45
     assert abs(page.evaluate(TOP_LINE) - place) <= 1
 
-    page.get_by_role("button", name="Question after").click()
+    # In Firefox, Playwright's own click would first scroll the button to the middle.
+    box = page.get_by_role("button", name="Question after").bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
     for name in ("warm", "Next"):
         expect(page.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=1)
     expect(page.locator("#saving")).to_be_in_viewport()

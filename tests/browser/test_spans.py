@@ -145,10 +145,16 @@ def test_a_double_click_selects_a_word_in_both_browsers(new_person, tmp_path):
         box = send("ExecuteScript", script=f"return ({LOCATE})(...arguments)", args=[marked, unit])
         move = {"type": "pointerMove", "x": round(box["x"]), "y": round(box["y"] + 9)}
         click = [{"type": name, "button": 0} for name in ("pointerDown", "pointerUp")]
-        # U+E007 is WebDriver's Enter.
-        keys = [{"type": name, "value": key} for key in "2\ue007" for name in ("keyDown", "keyUp")]
-        for kind, actions in (("pointer", [move, *click, *click]), ("key", keys)):
+
+        def perform(kind, actions):
             send("PerformActions", actions=[{"type": kind, "id": kind, "actions": actions}])
+
+        for _ in range(3):  # on a busy machine, the clicks may come too far apart
+            perform("pointer", [move, *click, *click])
+            if send("ExecuteScript", script="return document.querySelector('.picked')", args=[]):
+                break
+        for key in ("2", "\ue007"):  # WebDriver's Enter
+            perform("key", [{"type": name, "value": key} for name in ("keyDown", "keyUp")])
         send("FindElement", using="css selector", value="#finished:not([hidden])")
     study.page.reload()
     assert saved_by_item(study) == {"one": [(2, 5, "A"), (10, 13, "B")]}

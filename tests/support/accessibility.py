@@ -12,7 +12,7 @@ RUN = """async ([exclude, passed]) => {
             const own = [style.backgroundColor, style.backgroundImage, style.opacity].join();
             const layer = own === "rgba(0, 0, 0, 0),none,1" ? "" : own;
             // What floats may lie on something other than its ancestors.
-            const floats = /absolute|fixed/.test(style.position) ? element.getAttribute("class") : "";
+            const floats = /absolute|fixed/.test(style.position) ? element.className : "";
             grounds.set(element, ground(element.parentElement) + layer + floats);
         }
         return grounds.get(element);
@@ -27,7 +27,8 @@ RUN = """async ([exclude, passed]) => {
     const isJudged = (element) => {
         const { width, right, bottom } = element.getBoundingClientRect();
         return width > 1 && right + scrollX > 0 && bottom + scrollY > 0
-            && element.checkVisibility() && !element.closest([...exclude, "svg", ":disabled"].join());
+            && element.checkVisibility()
+            && !element.closest([...exclude, "svg", ":disabled"].join());
     };
     const longest = (all) => all.toSorted((a, b) => b.textContent.length - a.textContent.length)[0];
     const known = new Set(passed.split("\\n"));

@@ -13,7 +13,7 @@ from tests.support.services import lacking
 
 # The headless shell draws no window around a page, and so opens one in a third of the time.
 CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
-# Pages live for seconds here. Optimizing their scripts, or emulating a GPU, costs more than it saves.
+# Pages live for seconds here, so optimizing scripts or emulating a GPU costs more than it saves.
 CHROMIUM_OPTIONS = [
     "--disable-quic",
     "--disable-gpu",
