@@ -100,7 +100,7 @@ def step(asked: argparse.Namespace) -> Row:
 
     boot.setup()
     from annotation import jobs
-    from annotation.models import Annotator, Release
+    from annotation.models import Annotator, Item, Release
     from annotation.workflow.release import checklist, comparison, releases, scans
     from goldsmith.commands import verify
 
@@ -117,6 +117,7 @@ def step(asked: argparse.Namespace) -> Row:
         if not Annotator.objects.exists():
             with asked.texts.open(encoding="utf-8", newline="") as file:
                 fill([row["text"] for row in csv.DictReader(file)], asked.items, asked.one_in)
+        assert Item.objects.count() == asked.items, "Filling was cut short: delete the folder."
     elif asked.step == "scan":
         run(scans.TASK, scans.run)
     elif asked.step == "checklist":

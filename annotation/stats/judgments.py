@@ -155,7 +155,8 @@ class Judgments:
 
     def paired(self) -> "Judgments":
         """The answers that can be compared with another."""
-        return self.where(self.overlap() >= 2)
+        keep = self.overlap() >= 2
+        return self if keep.all() else self.where(keep)
 
     def compared(self) -> "Judgments":
         """`paired`, for a statistic that depends on how many categories there are, or their ranks.

@@ -46,7 +46,9 @@ class PooledJudgments:
     def judgments(self) -> Judgments:
         if not self.items:
             return Judgments.from_rows([])
-        joined = {name: np.concatenate(parts) for name, parts in self.columns.items()}
+        for parts in self.columns.values():
+            parts[:] = [np.concatenate(parts)]  # in their place, so that memory holds them once
+        joined = {name: parts[0] for name, parts in self.columns.items()}
         return Judgments(
             item=joined["item"],
             annotator=joined["annotator"],

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from copy import deepcopy
 
 from annotation.formats.release.layout import Row
 from annotation.formats.text import masking
@@ -31,7 +32,8 @@ class QuestionTally:
         self.random_labels = Counter[str]()
         self.random_shares = LabelShares()
         self.gold_digest = 0
-        self.pool, self.pool_with_set_aside = PooledJudgments(), PooledJudgments()
+        self.pool = PooledJudgments()
+        self.pool_with_set_aside: PooledJudgments | None = None  # until an answer is set aside
         self.pools_by_level = [(x, PooledJudgments()) for _, x in question.each_level[:-1]]
         self.for_extras: list[Vote] = []
         # Of the current batch: the clusters of the items that count alike, and the votes.
@@ -96,12 +98,15 @@ class QuestionTally:
             self._count(gold, row, split, clusters, random=random)
         kind = kind_of(self.question)
         judgments = kind.judgments(self._votes, self.question)
+        if self.left_out["set_aside"] and not self.pool_with_set_aside:
+            self.pool_with_set_aside = deepcopy(self.pool)
         self.pool.add(judgments)
         for lifted, pool in self.pools_by_level:
             pool.add(kind.judgments(self._votes, lifted))
         if len(self._votes_with_set_aside) > len(self._votes):
             judgments = kind.judgments(self._votes_with_set_aside, self.question)
-        self.pool_with_set_aside.add(judgments)
+        if self.pool_with_set_aside:
+            self.pool_with_set_aside.add(judgments)
         if kind.has_extra_agreement:
             # The texts would not fit in memory.
             self.for_extras += (vote.without_text() for vote in self._votes)

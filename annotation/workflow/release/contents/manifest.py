@@ -177,7 +177,7 @@ def _gold(project: Project, counts: QuestionTally, mask: Mask) -> Row:
     kind = kind_of(question)
     level, extras = kind.level(question), kind.extra_agreement(counts.for_extras, question)
     with_set_aside = None
-    if counts.left_out["set_aside"]:
+    if counts.pool_with_set_aside:
         with_set_aside = krippendorff_alpha(counts.pool_with_set_aside.judgments(), level).as_json()
     points = [] if question.labels or len(counts.labels) > MAX_POINTS else counts.labels
     return {

@@ -4,7 +4,7 @@ import pytest
 
 from annotation.formats import release
 from annotation.formats.release import layout
-from annotation.models import Annotator, Item, Project, Release
+from annotation.models import Annotation, Annotator, Item, Project, Release
 from annotation.workflow.release.contents import released_items
 from tests.support.releases import files, make, rows
 from tests.support.team import SENTIMENT, Team
@@ -68,6 +68,15 @@ def test_the_same_data_gives_the_same_bytes_in_batches_of_any_size(team, release
     monkeypatch.setattr(released_items, "READ_BATCH", 1)
     monkeypatch.setattr("time.time", lambda: 2e9)
     assert make(team) == released
+
+
+def test_alpha_with_answers_set_aside_covers_the_batches_before_the_first_of_them(
+    team, released, monkeypatch
+):
+    Annotation.objects.filter(item__uid="i3", annotator=team.bob.actor).update(standing="set_aside")
+    monkeypatch.setattr(released_items, "READ_BATCH", 1)
+    (question,) = json.loads(files(make(team, "2"))[layout.MANIFEST])["questions"]
+    assert (question["krippendorff_alpha"]["n"], question["with_set_aside"]["n"]) == (2, 3)
 
 
 def test_another_projects_items_between_ours_stay_out(team):
