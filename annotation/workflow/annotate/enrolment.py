@@ -1,7 +1,8 @@
 """Puts items into a round's queue, in batches. It is safe to repeat after a crash."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -78,10 +79,9 @@ def _enrol_the_rest(round: Round, rng: Random, attempt: jobs.JobRun | None = Non
         for size in pacing.batch_sizes(BATCH):
             if not (keys := keys_after(items, last, size)):
                 return
-            _enrol(round, keys, rng, lowest)
             last, done = keys[-1], done + len(keys)
-            if attempt:
-                attempt.report(done / total)
+            report = partial(attempt.report, done / total) if attempt else None
+            _enrol(round, keys, rng, lowest, report=report)
 
 
 def _enrol(
@@ -90,8 +90,11 @@ def _enrol(
     rng: Random,
     lowest: Mapping[str, float],
     passed_over: bool = False,
+    report: Callable[[], None] | None = None,
 ) -> None:
     with locked(round.project) as project:
+        if report:  # in this transaction, which saves waiting for the disk twice
+            report()
         round.refresh_from_db(
             fields=["state", "overlap", "overlap_share", "last_item", "last_ticket", "enrolled"]
         )

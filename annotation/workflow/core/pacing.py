@@ -17,9 +17,14 @@ from annotation.models import Assignment
 
 QUIET_AFTER = timedelta(minutes=5)
 LARGER = 5  # how many usual batches make a large one
-# A page cache of 4 MB holds what a batch changes. The journal that can undo one statement is
-# never needed after a crash, and in a file it would be most of what is written.
-_BULK_PRAGMAS = {"cache_size": -4000, "temp_store": 2}
+_BULK_PRAGMAS = {
+    "cache_size": -4000,  # KiB, which hold what a batch changes
+    # In memory. In a file, the journal that can undo one statement would be most of what is
+    # written, and no recovery needs it.
+    "temp_store": 2,
+    # Pages in the log. One that several batches change is then copied to the database only once.
+    "wal_autocheckpoint": 5000,
+}
 
 
 def labeled_within(period: timedelta) -> bool:
@@ -37,7 +42,7 @@ def batch_sizes(usual: int) -> Iterator[int]:
 
 @contextmanager
 def bulk_writes() -> Iterator[None]:
-    """Give this connection to SQLite more memory. Sorting stays in memory too, so sort little."""
+    """Set up this connection to SQLite for many writes. It then sorts in memory, so sort little."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return

@@ -61,7 +61,7 @@ def test_bulk_writes_leave_the_connection_as_it_was():
 
     def settings():
         run = connection.cursor().execute
-        return [run(f"PRAGMA {name}").fetchone() for name in ("cache_size", "temp_store")]
+        return [run(f"PRAGMA {name}").fetchone() for name in pacing._BULK_PRAGMAS]
 
     before = settings()
     with pytest.raises(KeyError), pacing.bulk_writes():  # noqa: PT012
