@@ -1,22 +1,28 @@
 """Time and memory from new gold to fresh suggestions, through the real training job.
 
     python benchmarks/live_loop.py [--gold 1000] [--items 100000] [--jobs 3]
+        [--beside CHECKOUT] [--keep FOLDER]
 
 It builds a project on SQLite in a temporary folder. The items are synthetic: 20 words drawn by
 Zipf's law. The real embedding job stores them, but its encoder is a stand-in that gives three noisy
 vectors of 384 numbers, which depend on the label. Gold is scattered over all shards, as it is after
 active learning. Each training job then runs in a process of its own, after 10 more gold labels.
-Targets: about 2 s as it stands, and under 2 GB with --gold 50000 --items 1000000.
+With --beside, the other checkout builds the project, this one upgrades a copy, and they take turns.
+Targets: about 2 s as it stands; with --gold 50000 --items 1000000, a third of the time of version
+0.1.0 in no more memory.
 """
 
 import argparse
 import os
+import re
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -24,6 +30,8 @@ import numpy as np
 from goldsmith import boot
 
 LABELS, SHAPE, VOCABULARY, WORDS = "abcdef", (3, 384), 50_000, 20
+HERE = Path(__file__).resolve().parent.parent
+FIGURES = re.compile(r"([\d.]+) s of CPU \(([\d.]+) s\).* ([\d.]+) s of CPU, peak ([\d.]+) GB")
 
 
 class Synthetic:
@@ -152,26 +160,71 @@ def measure():
     )
 
 
+def run(checkout, folder, step, given):
+    """One step of the checkout's own copy of this script. Returns what it printed."""
+    env = {name: value for name, value in os.environ.items() if "GOLDSMITH_" not in name}
+    env |= {"GOLDSMITH_DATA_DIR": str(folder), "GOLDSMITH_BROKER_URL": "memory://localhost"}
+    env |= {"PYTHONPATH": str(checkout)}
+    command = [sys.executable, "benchmarks/live_loop.py", "--step", step]
+    command += ["--gold", str(given.gold), "--items", str(given.items)]
+    return subprocess.check_output(command, cwd=checkout, env=env, text=True).strip()
+
+
+def prepare(checkout, folder, given, source=None):
+    """Build the project, or upgrade a copy of `source`, unless it is there already."""
+    if folder.exists():
+        return
+    partial = folder.with_suffix(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    if source:
+        shutil.copytree(source, partial)
+    run(checkout, partial, "upgrade" if source else "build", given)
+    partial.rename(folder)
+
+
+def compare(scratch, given):
+    size = f"{given.gold}-of-{given.items}"
+    folders, other = {HERE: scratch / f"here-{size}"}, None
+    if given.beside:
+        other = folders[given.beside.resolve()] = scratch / f"other-{size}"
+        prepare(given.beside, other, given)
+    prepare(HERE, folders[HERE], given, other)
+    figures = {checkout: [] for checkout in folders}
+    for _ in range(given.jobs):
+        for checkout, folder in folders.items():
+            said = run(checkout, folder, "measure", given)
+            print(f"{checkout}: {said}", flush=True)
+            figures[checkout].append([float(each) for each in FIGURES.search(said).groups()])
+    if given.beside:
+        ours, theirs = (np.median(each, axis=0) for each in figures.values())
+        cpu, wall, _, peak = theirs / ours
+        whole = (theirs[0] + theirs[2]) / (ours[0] + ours[2])
+        print(
+            f"The other checkout takes {cpu:.2f} times the CPU time ({whole:.2f} with scoring), "
+            f"{wall:.2f} times the wall time and {peak:.2f} times the memory."
+        )
+
+
 def main():
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--gold", type=int, default=1000, help="in the train split")
     options.add_argument("--items", type=int, default=100_000)
     options.add_argument("--jobs", type=int, default=3)
-    options.add_argument("--step", choices=["build", "measure"], help=argparse.SUPPRESS)
+    options.add_argument("--beside", type=Path, help="another checkout, to measure as well")
+    options.add_argument("--keep", help="a folder in which to build the project once")
+    options.add_argument("--step", choices=["build", "upgrade", "measure"], help=argparse.SUPPRESS)
     given = options.parse_args()
     if given.step:
         boot.migrate()
         with patch("classifier.workflow.data.encoders.open_encoder", lambda name: Synthetic()):
             if given.step == "build":
                 build(given.items, given.gold)
-            else:
+            elif given.step == "measure":
                 measure()
         return
-    with tempfile.TemporaryDirectory() as folder:
-        env = {name: value for name, value in os.environ.items() if "GOLDSMITH_" not in name}
-        env |= {"GOLDSMITH_DATA_DIR": folder, "GOLDSMITH_BROKER_URL": "memory://localhost"}
-        for step in ["build", *["measure"] * given.jobs]:
-            subprocess.run([sys.executable, *sys.argv, "--step", step], env=env, check=True)
+    with nullcontext(given.keep) if given.keep else tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).mkdir(parents=True, exist_ok=True)
+        compare(Path(scratch).resolve(), given)
 
 
 if __name__ == "__main__":

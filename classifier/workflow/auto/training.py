@@ -16,7 +16,7 @@ from annotation.workflow.core import specs
 from annotation.workflow.core.transactions import batched, locked
 from classifier.learning.encoders.encoder import EncoderUnavailable
 from classifier.learning.encoders.feature_space import Space, fit_space
-from classifier.learning.encoders.features import VERSION
+from classifier.learning.encoders.features import VERSION, Features, concatenate
 from classifier.learning.encoders.pretrained import other_weights
 from classifier.learning.learners.base import Predictor
 from classifier.learning.selection.strategies import MAX_GOLD
@@ -216,13 +216,22 @@ def _heads(
             free &= active_learning.likely_asked(parent, leading, pool)
         # Items that are under way will soon be gold, so more like them would teach little.
         known = [*each.gold, *pool.keys[~unstarted & ~settled].tolist()] if each.gold else []
-        covered = shared.store.pooled(
-            rng.permutation(known)[:MAX_GOLD].tolist(), pool.features.passages is not None
-        )
+        covered = _pooled(shared, each, rng.permutation(known)[:MAX_GOLD].tolist())
         heads[each.question.id] = active_learning.pick(
             each.settings, each.question, each.model, shared.space, pool, free, covered, rng
         )
     return heads
+
+
+def _pooled(shared: JobContext, ready: ServingModel, keys: list[int]) -> Features:
+    """A row for each item, in any order. Gold lies scattered over all shards, so what a new run
+    holds of it is not read again."""
+    passages = shared.pool.features.passages is not None
+    if passages or not ready.fitted:
+        return shared.store.pooled(keys, passages)
+    held = ready.fitted.batch.features.openings()[np.isin(ready.gold, keys)]
+    others = np.setdiff1d(keys, ready.gold).tolist()
+    return concatenate([held, shared.store.pooled(others, passages=False)])
 
 
 def _suggest(shared: JobContext, ready: ServingModel, keys: Sequence[int]) -> None:

@@ -18,6 +18,7 @@ Keys = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 MAX_HELD = 200 * 2**20  # bytes of shards that a store keeps once it has read them
+MAX_HELD_FOR = 12_000  # items; a request for more is for training, which needs the memory
 
 
 def unpacked(numbers: bytes | memoryview) -> Keys:
@@ -77,7 +78,7 @@ class FeatureStore:
         parts, order = [], []
         for number in np.unique(shards[shards >= 0]):
             own = np.flatnonzero(shards == number)
-            if (stored := self.read(self.shards[number])) is None:
+            if (stored := self.read(self.shards[number], len(keys) <= MAX_HELD_FOR)) is None:
                 shards[own] = -1
             else:
                 parts.append((stored if passages else stored.openings())[rows[own]])
@@ -96,7 +97,7 @@ class FeatureStore:
         ours = [bool(self.encoder) and shard.encoder == self.encoder for shard in self.shards]
         return np.array([*ours, False])[self._find(keys)[0]]
 
-    def read(self, shard: Shard) -> Features | None:
+    def read(self, shard: Shard, hold: bool = True) -> Features | None:
         """None if the file is lost or damaged. It is then computed again."""
         if shard.pk in self._held:
             return self._held[shard.pk]
@@ -106,7 +107,7 @@ class FeatureStore:
             return None
         if shard.encoder != self.encoder:
             found = found.without_vectors()
-        if self._held_bytes + shard.size <= MAX_HELD:
+        if hold and self._held_bytes + shard.size <= MAX_HELD:
             self._held[shard.pk] = found
             self._held_bytes += shard.size
         return found

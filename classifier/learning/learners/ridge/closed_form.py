@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy.linalg import LinAlgError, get_lapack_funcs
 from scipy.optimize import minimize
 
@@ -36,13 +36,17 @@ def solve(kernel: Matrix, targets: Matrix, ridge: float) -> tuple[Matrix, Matrix
     return dual, targets - dual / np.einsum("ij,ij->j", root, root)[:, None]
 
 
-def inverse_root(matrix: Matrix) -> Matrix:
-    """The lower triangular R with RᵀR = matrix⁻¹, in the memory of `matrix`."""
-    factor, invert = get_lapack_funcs(("potrf", "trtri"), (matrix,))
+def inverse_root(matrix: Matrix, dtype: DTypeLike | None = None) -> Matrix:
+    """The lower triangular R with RᵀR = matrix⁻¹, in the memory of `matrix`.
+
+    Only factoring the matrix needs its full precision, so the rest may be done in a lower `dtype`.
+    """
+    factor = get_lapack_funcs("potrf", (matrix,))
     lower, failed = factor(matrix.T, lower=True, overwrite_a=True)
     if failed:
         raise LinAlgError("The matrix is not positive definite.")
-    return invert(lower, lower=True, overwrite_c=True)[0]
+    lower = np.asarray(lower, dtype, order="F")
+    return get_lapack_funcs("trtri", (lower,))(lower, lower=True, overwrite_c=True)[0]
 
 
 def tune(

@@ -8,7 +8,8 @@ from classifier.learning.encoders.feature_space import Blocks, Singles, Space
 from classifier.learning.encoders.features import VECTORS, Features
 from classifier.learning.learners.ridge import closed_form
 from classifier.learning.learners.ridge.closed_form import Settings
-from classifier.learning.learners.ridge.large_scale import fit_large
+from classifier.learning.learners.ridge.large_ngrams import fit_ngrams
+from classifier.learning.learners.ridge.large_vectors import fit_vectors
 from classifier.learning.learners.ridge.model import (
     Head,
     NgramWeights,
@@ -21,6 +22,7 @@ from classifier.learning.learners.ridge.model import (
 # is much gold, and several points from the start if there are many labels to tell apart.
 RBF_FROM, MANY_OUTPUTS = 1500, 10
 MAX_EXACT = 12_000  # rows; their kernel takes 576 MB
+TUNED_ON, TUNED_ON_LARGE = 2000, 1400  # rows at most; with much gold the settings matter less
 ROWS = 1000  # of a kernel at a time
 
 LINEAR = Settings(
@@ -67,7 +69,7 @@ def fit_head(
     settings = settings or _tuned(space, gold, targets, guesses, rng)
     start = np.float32(settings.prior) * guesses
     if len(gold) > MAX_EXACT:
-        head, held_out = fit_large(space, gold, targets - start, settings, rng)
+        head, held_out = _fit_large(space, gold, targets - start, settings, rng)
     else:
         head, held_out = _fit_exact(space.project(gold), targets - start, settings)
     return Fit(head.plus(prior, settings.prior), settings, held_out + start)
@@ -92,7 +94,8 @@ def _tuned(
     n = len(gold)
     usual = usual_settings(space, curved=n >= RBF_FROM or targets.shape[1] >= MANY_OUTPUTS)
     # The cost is cubic, and a sample asks for much the same settings as the whole.
-    rows = np.sort(rng.permutation(n)[: np.clip(n // 3, 600, 2000)])
+    most = TUNED_ON if n <= MAX_EXACT else TUNED_ON_LARGE
+    rows = np.sort(rng.permutation(n)[: np.clip(n // 3, 600, most)])
     blocks = space.project(gold[rows])
     kernels = {name: _kernel(name, blocks, blocks) for name in usual.weights}
     return closed_form.tune(kernels, targets[rows], guesses[rows], usual)
@@ -126,3 +129,21 @@ def _fit_exact(gold: Blocks, targets: Singles, settings: Settings) -> tuple[Head
         ngrams[name] = NgramWeights(columns, weights[name] * (matrix.T @ dual))
     anchors = (as_anchors(gold.flat), weights["curved"] * dual) if "curved" in weights else None
     return Head(weights.get("constant", 0) * dual.sum(axis=0), linear, ngrams, anchors), held_out
+
+
+def _fit_large(
+    space: Space, gold: Features, targets: Singles, settings: Settings, rng: np.random.Generator
+) -> tuple[Head, Singles]:
+    """For more gold than a kernel has room for. Memory grows in step with the gold.
+
+    The vectors are fitted first. The n-grams then fit what that stage, leaving each row out, gets
+    wrong.
+    """
+    if space.encoder:
+        head, held_out = fit_vectors(space, gold, targets, settings, rng)
+    else:
+        head = Head(targets.mean(axis=0), np.zeros((0, targets.shape[1]), np.float32))
+        held_out = np.tile(head.intercept, (len(gold), 1))
+    misses = targets - held_out
+    ngrams, correction = fit_ngrams(space.without_vectors(), gold, misses, settings, rng)
+    return replace(head, ngrams=ngrams), held_out + correction

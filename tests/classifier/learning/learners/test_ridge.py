@@ -4,9 +4,16 @@ from scipy.sparse import random_array
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from classifier.learning.encoders.feature_space import fit_space
-from classifier.learning.learners.ridge import closed_form, large_scale, regression
+from classifier.learning.learners.ridge import (
+    closed_form,
+    conjugate_gradients,
+    large_ngrams,
+    large_vectors,
+    regression,
+)
 from classifier.learning.learners.ridge.closed_form import Settings
 from classifier.learning.learners.ridge.model import RBF_GAMMA
 from classifier.learning.learners.ridge.regression import fit_head, scores_of
@@ -78,12 +85,18 @@ def test_few_rows_leave_the_settings_near_the_usual_ones():
     assert all(0.6 < weight < 1.6 for weight in tuned(3).weights.values())
 
 
-def test_conjugate_gradients_match_scikit_learn(monkeypatch):
-    monkeypatch.setattr(large_scale, "TOLERANCE", 1e-6)
-    x = random_array((50, 80), density=0.1, rng=rng(), format="csr", dtype="f4")
+@pytest.mark.parametrize(("common", "at_once"), [(5, 32), (5, 6), (1, 1), (1000, 32)])
+def test_the_sparse_fit_and_its_folds_match_scikit_learn(monkeypatch, common, at_once):
+    monkeypatch.setattr(conjugate_gradients, "TOLERANCE", 1e-6)
+    monkeypatch.setattr(large_ngrams, "COMMON", common)
+    monkeypatch.setattr(large_ngrams, "AT_ONCE", at_once)
+    # Some rows are empty, some columns have one row or none, and one output is all zero.
+    x = random_array((50, 80), density=0.04, rng=rng(), format="csr", dtype="f4")
     y = np.pad(rng().normal(size=(50, 2)).astype("f4"), ((0, 0), (0, 1)))
-    theirs = Ridge(0.5, fit_intercept=False).fit(x.toarray(), y).coef_.T
-    assert large_scale.solve_sparse(x, y, 0.5) == pytest.approx(theirs, abs=1e-3)
+    dual, held_out = large_ngrams.cross_validate(x, y, 0.5, rng())
+    theirs, folds = Ridge(0.5, fit_intercept=False), PredefinedSplit(rng().permutation(50) % 4)
+    assert x.T @ dual == pytest.approx(theirs.fit(x.toarray(), y).coef_.T, abs=1e-3)
+    assert held_out == pytest.approx(cross_val_predict(theirs, x.toarray(), y, cv=folds), abs=1e-3)
 
 
 def test_the_solver_for_large_gold_fits_vectors_as_the_exact_one_does(monkeypatch):
@@ -91,16 +104,50 @@ def test_the_solver_for_large_gold_fits_vectors_as_the_exact_one_does(monkeypatc
     space, settings = fit_space(gold, rng()), Settings(WEIGHTS | {"constant": 1.0}, ridge=0.5)
     exact = fit_head(space, gold, targets, rng(), settings=settings)
     monkeypatch.setattr(regression, "MAX_EXACT", 10)
+    monkeypatch.setattr(large_vectors, "HIGH", 0)
     streamed = fit_head(space, gold, targets, rng(), settings=settings)
     assert streamed.head.linear == pytest.approx(exact.head.linear, abs=1e-3)
     assert streamed.held_out == pytest.approx(exact.held_out, abs=1e-3)
+
+
+@pytest.mark.parametrize("room", [10**9, 200_000])
+def test_rows_that_are_kept_count_as_those_that_are_summed(monkeypatch, room):
+    (gold, _), (new, _), targets = items(1200), items(50, seed=1), rng().normal(size=(1200, 2))
+    space, settings = fit_space(gold, rng()), Settings(WEIGHTS | {"curved": 2.0}, ridge=0.5)
+    monkeypatch.setattr(regression, "MAX_EXACT", 10)
+    monkeypatch.setattr(large_vectors, "ANCHORS", 150)
+    monkeypatch.setattr(large_vectors, "HIGH", 0)
+    summed = fit_head(space, gold, targets, rng(), settings=settings)
+    monkeypatch.setattr(large_vectors, "MIN_SUMMED", 300)
+    monkeypatch.setattr(large_vectors, "MAX_KEPT_BYTES", room)
+    monkeypatch.setattr(large_vectors, "HIGH", 0.45)
+    kept = fit_head(space, gold, targets, rng(), settings=settings)
+    theirs = scores_of(summed.head, space, new)
+    assert 0 < np.std(scores_of(kept.head, space, new) - theirs) < 0.03 * theirs.std()
+    # The targets are noise, so the misses show whether each row's own share was taken out.
+    misses = np.linalg.norm(targets - kept.held_out) / np.linalg.norm(targets - summed.held_out)
+    assert misses == pytest.approx(1, abs=0.03)
+    assert np.std(kept.held_out - summed.held_out) < 0.05
+
+
+@pytest.mark.parametrize("target", [0.0, 0.5])
+def test_large_gold_of_one_text_with_one_answer_is_fitted(monkeypatch, target):
+    monkeypatch.setattr(regression, "MAX_EXACT", 10)
+    monkeypatch.setattr(large_vectors, "ANCHORS", 20)
+    monkeypatch.setattr(large_vectors, "MIN_SUMMED", 40)
+    gold = items(3)[0][[0] * 200]
+    space = fit_space(gold, rng())
+    fit = fit_head(space, gold, np.full((200, 1), target), rng())
+    assert scores_of(fit.head, space, gold) == pytest.approx(target, abs=0.02)
+    assert fit.held_out == pytest.approx(target, abs=0.02)
 
 
 @pytest.mark.parametrize("vectors", [True, False])
 def test_large_gold_is_learned_and_its_held_out_scores_do_not_know_their_rows(monkeypatch, vectors):
     monkeypatch.setattr(regression, "MAX_EXACT", 50)
     monkeypatch.setattr(regression, "RBF_FROM", 50)
-    monkeypatch.setattr(large_scale, "ANCHORS", 40)
+    monkeypatch.setattr(large_vectors, "ANCHORS", 40)
+    monkeypatch.setattr(large_vectors, "MIN_SUMMED", 60)
     (gold, answers), (new, truth) = items(150), items(60, seed=1)
     space = fit_space(gold, rng())
     space = space if vectors else space.without_vectors()

@@ -1,8 +1,11 @@
 import pytest
 from django.core.files.storage import default_storage
+from django.db.models import Q
 
 from annotation.models import Entry, Gold, Item, Job, Suggestion
 from annotation.workflow.annotate import assistance
+from classifier.learning.documents import Document
+from classifier.learning.encoders.features import featurize
 from classifier.models import Run, Shard
 from classifier.workflow.auto import active_learning, embedding, pool
 from classifier.workflow.evaluation import assessment
@@ -223,3 +226,21 @@ def test_suggestions_are_in_before_a_run_is_assessed(team, corpus, monkeypatch):
     corpus.switch(True)
     team.lead.post("model/sentiment/runs/")
     assert seen == [(1, 4, 4)]
+
+
+def test_picks_are_compared_with_the_gold_and_the_items_under_way(team, corpus, monkeypatch):
+    def pick(settings, question, model, space, pool, free, covered, rng):
+        compared.append(sorted(row.counts["words"].indices.tolist() for row in covered.shards(1)))
+        return []
+
+    compared = []
+    monkeypatch.setattr(active_learning, "pick", pick)
+    corpus.add(4)
+    team.open_main(overlap=2)
+    started = list(team.ann.label(truth, count=1))
+    corpus.add_gold(2)
+    corpus.switch(True)
+    team.lead.post("model/sentiment/runs/")  # the same run serves, and holds no gold in memory
+    known = Item.objects.filter(Q(gold__isnull=False) | Q(uid__in=started))
+    words = featurize([Document(item.text) for item in known.distinct()]).shards(1)
+    assert compared[-2:] == [sorted(row.counts["words"].indices.tolist() for row in words)] * 2
