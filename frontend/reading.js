@@ -26,9 +26,6 @@ export function firstWhere(count, holds) {
   return low;
 }
 
-// Chromium ends words around these, as in "ended.Then" and "Seoul에서", and Firefox does not.
-const APART = /(?<=[\p{L}\p{M}])[.．](?=\p{L})|\p{sc=Hang}[\p{sc=Hang}\p{M}]*/gu;
-
 /**
  * The text's words or graphemes without the spaces, in UTF-16 units, also split at `cuts`.
  * It goes by `blocks`, as the time of some browsers' segmenter grows with the square of the length.
@@ -36,8 +33,9 @@ const APART = /(?<=[\p{L}\p{M}])[.．](?=\p{L})|\p{sc=Hang}[\p{sc=Hang}\p{M}]*/g
 export function pieces(text, blocks, granularity, cuts = []) {
   const segmenter = new Intl.Segmenter("en", { granularity });
   const starts = blocks.flatMap(({ start, end }) => Array.from(segmenter.segment(text.slice(start, end)), ({ index }) => start + index));
-  const apart = granularity === "word" ? [...text.matchAll(APART)].flatMap(({ index, 0: found }) => [index, index + found.length]) : [];
-  const edges = [...new Set([...starts, ...apart, ...cuts, text.length])].sort((a, b) => a - b);
+  // Firefox alone takes "ended.Then" or "Seoul에서" for one word.
+  for (const { index, 0: found } of text.matchAll(/[.．](?=\p{L})|\p{sc=Hang}+\p{M}*/gu)) starts.push(index, index + found.length);
+  const edges = [...new Set([...starts, ...cuts, text.length])].sort((a, b) => a - b);
   const all = edges.slice(1).map((end, n) => ({ start: edges[n], end }));
   return all.filter(({ start, end }) => /[^\s\u200b\u200e\u200f]/.test(text.slice(start, end)));
 }

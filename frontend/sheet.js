@@ -12,8 +12,8 @@ const DOCUMENT = 1600; // and from this one on, the text has a bar to find words
 
 export const kinds = {};
 
-// Firefox starts a search on ' and /, or on any letter if so set, and that would take the keys that follow.
-document.addEventListener("keypress", (event) => isPlain(event) && /^\S$/u.test(event.key) && event.preventDefault());
+// Firefox would search for ' and /, or any letter, and take the next keys.
+addEventListener("keypress", (event) => isPlain(event) && /^\S$/u.test(event.key) && event.preventDefault());
 
 /** Given the `questions`, it leaves out the parts that they do not use. */
 export async function loadKinds(names, questions) {
