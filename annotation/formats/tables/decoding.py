@@ -11,6 +11,7 @@ from annotation.formats.tables.table import FormatError, quoted
 
 FENCE = re.compile(r"```\w*\s*")
 _JUDGED_BYTES = 8 * 1024**2  # chardet takes three times as much memory
+_SCANNED_BYTES = 256 * 1024
 _FOREIGN_WORD = re.compile(r"\w{0,15}[^\0-\x7f]\w{0,15}")
 
 
@@ -115,12 +116,15 @@ def encoding_named(encoding: str) -> str:
 
 
 def _detected(file: BinaryIO, notes: list[str]) -> str:
-    import chardet  # Slow to load, and most processes never read a file.
-
     file.seek(0)
-    while (data := file.read(_JUDGED_BYTES)).isascii():
+    while (data := file.read(_SCANNED_BYTES)).isascii():
         if not data:
             return "utf-8"
+
+    import chardet  # Slow to load, and most processes never need it.
+
+    file.seek((file.tell() - len(data)) // _JUDGED_BYTES * _JUDGED_BYTES)
+    data = file.read(_JUDGED_BYTES)
     if data[:1].isalpha():  # chardet takes a text that starts with "BM" or "ID3" for a media file.
         data = b"    " + data
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
