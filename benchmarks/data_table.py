@@ -37,9 +37,11 @@ FILTERS = [
     *("words=billing&label=returns&metadata=shop=shop 3&model={model}&differs=true",),
     *("disputed=true&flagged=true", r"pattern=w\d{5}", "search=arce", "sort=-id", "sort=-imported"),
     "status=disputed&sort=confidence:{model}&columns=votes&columns=confidence:{model}",
+    *("sort=confidence:{model}", "sort=-confidence:{model}"),
+    "model={model}&differs=true&sort=-confidence:{model}",
     # No index serves these: they read every item.
     *("pattern=absent", "search=absent", "metadata=stars>=6", 'words="monday on came"'),
-    *("status=unlabeled&label=returns", "sort=metadata:date", "sort=confidence:{model}"),
+    *("status=unlabeled&label=returns", "sort=metadata:date"),
 ]
 
 

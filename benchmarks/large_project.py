@@ -1,13 +1,16 @@
 """Builds the project that `lead_pages.py` measures. Django must be set up, on an empty database.
 
 Its beginning goes through the API: a team, a pilot, imported gold, predictions, hidden checks and
-a main round. The bulk of that round is then written by SQL, as the queue would have left it.
+a main round. The bulk of that round is then written by SQL, as the queue would have left it, and so
+are a language model's replies on every item. The other models are made by their own jobs.
 """
 
 import json
+from contextlib import nullcontext
 from datetime import timedelta
 from random import Random
 from typing import Any
+from unittest.mock import patch
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -18,11 +21,14 @@ from rest_framework.test import APIClient
 
 from annotation import models as m
 from annotation.workflow.accounts import user_accounts
+from classifier.models import llm
+from classifier.workflow.data import datasets
 from goldsmith.celery import app
 
 SLUG = "large"
 LABELS = ("billing", "delivery", "quality", "returns", "other")
 PEOPLE, FIRST_ITEMS, PILOT_ITEMS, DAYS = 36, 600, 30, 30
+LEARNED_FROM = 3000  # train items, unless the build is thorough
 FILLER = "the parcel came on monday and i wrote to you about it twice but nobody has replied"
 
 
@@ -73,14 +79,24 @@ def run_jobs() -> None:
 
 
 def build(annotations: int, *, thorough: bool = False) -> None:
-    """With `thorough`, the model and releases are made of all the gold, which takes minutes."""
+    """With `thorough`, the models and releases are made of all the gold, which takes minutes.
+
+    Without it the models learn from little, and are still scored on all validation and test gold.
+    """
     lead = _begin()
     if not thorough:
-        _finish(lead)
+        _release(lead)
     add_bulk(m.Project.objects.get(slug=SLUG), annotations // 3 + 1)
     lead.do("post", "audits/", size=20)
+    with nullcontext() if thorough else patch.object(datasets, "gold", _with_little_train):
+        add_models(lead)
     if thorough:
-        _finish(lead)
+        _release(lead)
+
+
+def _with_little_train(question: Any, split: str, read: Any = datasets.gold) -> datasets.Dataset:
+    gold: datasets.Dataset = read(question, split)
+    return gold.take(range(min(len(gold), LEARNED_FROM))) if split == m.Split.TRAIN else gold
 
 
 def _begin() -> Person:
@@ -112,11 +128,71 @@ def _begin() -> Person:
     return lead
 
 
-def _finish(lead: Person) -> None:
-    lead.do("put", "model/topic/", on=True, encoder="none")
-    lead.do("post", "model/topic/workbench/runs/", family="linear", options={"epochs": 2})
+def _release(lead: Person) -> None:
     for version in ("1", "2"):
         lead.do("post", "releases/", version=version)
+
+
+def add_models(lead: Person) -> None:
+    """One of each kind, a crowd study, and a file that waits to be imported."""
+    lead.do("put", "model/topic/", on=True, encoder="none")
+    lead.do("post", "model/topic/workbench/runs/", family="linear", options={"epochs": 2})
+    lead.do("post", "word-lists/", words={label: [label] for label in LABELS[:4]})
+    prompt = _language_model(lead)
+    for model in ("run-2", prompt.model.key):
+        lead.do("post", "model/topic/workbench/test-scores/", model=model)
+    if m.Gold.objects.count() > 10_000:  # less gold vouches for no precision
+        lead.do("post", "model/topic/labels/", precision=0.5, model=prompt.model.key)
+    lead.do("put", "study/", consent="Do you agree?", cap=10)
+    latest = m.Item.objects.order_by("-pk").values_list("uid", "text")[:FIRST_ITEMS]
+    rows = [{"id": uid, "text": text, "annotator": "outsider"} for uid, text in latest]
+    lead.upload([row | {"topic": LABELS[0]} for row in rows])
+
+
+def _language_model(lead: Person) -> llm.Prompt:
+    """It has replied on every item, and abstained on one in fifty. No service is ever asked."""
+    service = llm.Service.objects.create(name="Unused", address="http://127.0.0.1/v1")
+    made = lead.do("post", "language-models/", service_model=service.models.create(name="any").pk)
+    prompt, question = llm.Prompt.objects.get(pk=made["id"]), m.Question.objects.get()
+    project, batch = question.project, prompt.model.batches.get()
+    actor, items = project.annotators.get(role="lead"), m.Item.objects.count()
+    run = prompt.runs.create(
+        job=project.jobs.create(actor=actor, lane="language", state=m.Job.State.DONE),
+        **{"items": "all", "retry": False, "address": service.address, "currency": "USD"},
+        **{"input_price": 0, "output_price": 0, "budget": 0, "planned": items, "answered": items},
+    )
+    ids = dict(question.labels.values_list("name", "pk"))
+    first_word = " ".join(f"WHEN text LIKE '{name} %%' THEN '{ids[name]}'" for name in LABELS)
+    _run(f"""
+        CREATE TEMPORARY TABLE said AS
+        SELECT id, digest, id %% 50 = 7 AS silent, {_chance(10, "id")} / 1e3 AS sure,
+            CASE WHEN {_chance(10, "id")} < 100 THEN '{ids["other"]}' {first_word} END AS label
+        FROM {m.Item._meta.db_table} ORDER BY id""")
+    answer = """'"value": "' || label || '", "confidence": ' || sure"""
+    reading = f"""CASE WHEN silent THEN '"abstention": "refused"' ELSE {answer} END"""
+    _insert(
+        llm.Reply,
+        "said",
+        {"prompt": prompt.pk, "run": run.pk, "final": True, "content": FILLER},
+        item="id",
+        text_digest="digest",
+        request_digest="'request ' || id",
+        readings=f"""'{{"{question.pk}": {{"reason": "{FILLER}", ' || {reading} || '}}}}'""",
+        abstained="silent",
+    )
+    _insert(
+        m.Prediction,
+        "said WHERE NOT silent",
+        {"question": question.pk, "batch": batch.pk},
+        item="id",
+        value="""'"' || label || '"'""",
+        confidence="sure",
+    )
+    _run("DROP TABLE said")
+    silent = prompt.replies.filter(abstained=True).order_by("item").values_list("item", flat=True)
+    batch.abstained = {question.pk: list(silent)}
+    batch.save()
+    return prompt
 
 
 def build_varied(items: int) -> None:
