@@ -89,13 +89,24 @@ class PredictionBatch(models.Model):
 class Prediction(models.Model):
     batch = models.ForeignKey(PredictionBatch, models.CASCADE, related_name="predictions")
     item = models.ForeignKey(Item, models.CASCADE, related_name="predictions", db_index=False)
-    question = models.ForeignKey(Question, models.CASCADE, related_name="predictions")
+    question = models.ForeignKey(
+        Question, models.CASCADE, related_name="predictions", db_index=False
+    )
     value = models.JSONField()
     confidence = models.FloatField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["item", "question", "batch"], name="one_prediction")
+        ]
+        indexes = [
+            models.Index(fields=["question", "batch"], name="prediction_by_question"),
+            # Partial, so that only a query about confidence gets its rows in this order.
+            models.Index(
+                fields=["question", "batch", "confidence", "item"],
+                condition=models.Q(confidence__isnull=False),
+                name="prediction_by_confidence",
+            ),
         ]
 
 

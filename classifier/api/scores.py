@@ -232,7 +232,8 @@ def history(call: Call, question: str) -> Any:
 @endpoint(Can.REVIEW, gives=LearningCurveOut)
 def curve(call: Call, question: str) -> learning_curve.CurveState:
     """The learning curve."""
-    return learning_curve.state(call.project, run_reports.access_question(call.project, question))
+    asked = run_reports.access_question(call.project, question)
+    return learning_curve.state(Present(call.project, asked))
 
 
 @endpoint(Can.MANAGE, gives=JobOut, status=202)

@@ -16,6 +16,7 @@ from annotation.kinds import kind_of
 from annotation.models import Job
 from annotation.workflow.adjudication import rechecks
 from classifier.workflow.evaluation import run_reports, suspects
+from classifier.workflow.evaluation.staleness import Present
 from classifier.workflow.uses import downloads, guarantees, model_labels, predicting
 from classifier.workflow.workbench import snapshots
 
@@ -179,7 +180,7 @@ def labeling(call: Call, question: str) -> Any:
         in_use = run_reports.latest(asked, in_use=True)
         found = guarantees.of_run(in_use) if in_use else None
     made = model_labels.live(asked)
-    lapsed = model_labels.withdrawn(call.project, asked, made) if made else ""
+    lapsed = model_labels.withdrawn(Present(call.project, asked), made) if made else ""
     offers, unvouched = [], found.problem if found else ""
     if found and not unvouched:
         wanted = call.data.get("precision")

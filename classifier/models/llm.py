@@ -92,4 +92,9 @@ class Reply(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["prompt", "item"], name="one_reply")]
-        indexes = [models.Index(fields=["prompt", "request_digest"], name="reply_by_request")]
+        indexes = [
+            models.Index(fields=["prompt", "request_digest"], name="reply_by_request"),
+            models.Index(
+                fields=["prompt", "id"], condition=models.Q(abstained=True), name="abstentions"
+            ),
+        ]

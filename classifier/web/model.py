@@ -1,5 +1,6 @@
 """The tabs that tell how good the model is."""
 
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
@@ -7,7 +8,7 @@ from django.core.paginator import Paginator
 from annotation.errors import Invalid
 from annotation.kinds import Measure, scorer_of
 from annotation.models import Split
-from annotation.web.core.pages import Context, paged
+from annotation.web.core.pages import Context, paged, stored_results
 from annotation.workflow.cache import sizes
 from classifier.learning.evaluation.deserializing import revive
 from classifier.learning.evaluation.figures import Figures
@@ -24,7 +25,7 @@ PER_PAGE = 25
 def page(visit: Visit) -> Context:
     scored, context = visit.scored()
     figures, outside = scored.figures, scored.outside
-    curve = learning_curve.state(visit.actor.project, visit.question)
+    curve = learning_curve.state(visit.found.present)
     context |= {
         "curve": curve,
         "chart": curve.growth and plots.learning(curve.growth),
@@ -145,6 +146,9 @@ def confidence(visit: Visit) -> Context:
 @model_page("runs")
 def runs(visit: Visit) -> Context:
     page = paged(visit.request, run_reports.history(visit.question))
-    rows = [run_reports.scores_of(visit.found.present, run) for run in page]
+    project, listed = visit.actor.project, {run.pk: run for run in page}
+    about, slow = (project, visit.question, list(listed)), sizes.much_gold(project, visit.question)
+    found = stored_results(visit.request).need(run_reports.scores_of_runs, *about, slow=slow)
+    rows = [replace(each, run=listed[each.run.pk]) for each in found]  # with their related rows
     scored = [each for row in rows for each in (row.headline.validation, row.headline.test) if each]
     return {"page": page, "rows": rows, "measure": scored[0].title if scored else "Score"}

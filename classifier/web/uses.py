@@ -4,8 +4,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest
 
 from annotation.formats.tables.writing import WRITERS
-from annotation.kinds import QuestionSpec, kind_of
-from annotation.models import Item, Job, Project
+from annotation.kinds import kind_of
+from annotation.models import Item, Job
 from annotation.web.core.pages import Context, stored_results
 from annotation.workflow.adjudication import rechecks
 from annotation.workflow.cache import sizes
@@ -13,6 +13,7 @@ from classifier.models.reports import ModelLabel
 from classifier.web import plots, sides
 from classifier.web.frame import Visit, model_page
 from classifier.workflow.evaluation import run_reports, suspects
+from classifier.workflow.evaluation.staleness import Present
 from classifier.workflow.uses import guarantees, model_labels, predicting
 from classifier.workflow.uses.guarantees import PrecisionEvidence
 
@@ -49,18 +50,16 @@ def doubtful(visit: Visit) -> Context:
 @model_page("labels", in_use=True)
 def labels(visit: Visit) -> Context:
     evidence = guarantees.of_run(visit.found)
-    return labels_context(visit.request, visit.actor.project, visit.question, evidence)
+    return labels_context(visit.request, visit.found.present, evidence)
 
 
-def labels_context(
-    request: HttpRequest, project: Project, question: QuestionSpec, evidence: PrecisionEvidence
-) -> Context:
+def labels_context(request: HttpRequest, present: Present, evidence: PrecisionEvidence) -> Context:
     """For `model/label_rest.html`, with any model."""
-    tuning = evidence.tuning
+    project, question, tuning = present.project, present.question, evidence.tuning
     job, labeling = model_labels.latest_job(question), model_labels.live(question)
     results, slow = stored_results(request), sizes.is_large(project)
     remaining = results.need(model_labels.count_remaining, project, question, slow=slow)
-    lapsed = model_labels.withdrawn(project, question, labeling) if labeling else ""
+    lapsed = model_labels.withdrawn(present, labeling) if labeling else ""
     labeling, unvouched = None if lapsed else labeling, evidence.problem
     offers = [] if unvouched else guarantees.usual(evidence)
     rows = model_labels.labels(labeling) if labeling else ModelLabel.objects.none()

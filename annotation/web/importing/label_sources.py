@@ -10,7 +10,7 @@ from annotation.kinds import Passage, QuestionSpec, kind_of
 from annotation.models import Annotator, Split
 from annotation.web.core.pages import Context, choice, paged, project_page, stored_results
 from annotation.web.importing import scorecards
-from annotation.workflow.cache import sizes
+from annotation.workflow.cache import fingerprints, sizes
 from annotation.workflow.core import specs
 from annotation.workflow.gold import imported_labels
 from annotation.workflow.gold_sources import rules, sources, spot_checks
@@ -53,7 +53,10 @@ def index(request: HttpRequest, actor: Annotator) -> Context:
 def rule_editor(request: HttpRequest, actor: Annotator, question: str) -> Context:
     project = actor.project
     asked = rules.access_spec(project, question)
-    rule, fields = rules.of(asked), rules.sample(project).fields
+    rule, slow, basis = rules.of(asked), sizes.is_large(project), fingerprints.of_items(project)
+    fields = stored_results(request).need(
+        rules.fields, project, slow=slow, lasting=True, basis=basis
+    )
     if rule and rule.name not in fields:
         fields.append(rule.name)
     field = choice(request, "field", fields) or (rule.name if rule else next(iter(fields), ""))

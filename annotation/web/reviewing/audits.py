@@ -14,11 +14,12 @@ from annotation.workflow.release.exports import shown_fields
 
 @project_page(Can.REVIEW, "agreement/audits.html", "adjudicate")
 def index(request: HttpRequest, actor: Annotator) -> Context:
-    sizes = [(each, audits.population(each).count()) for each in specs.with_gold(actor.project)]
+    questions = specs.with_gold(actor.project)
+    sizes = [(each, audits.population(each)[: audits.USUAL_SIZE].count()) for each in questions]
     return {
         "outcomes": audits.outcomes(actor.project),
         "questions": [question for question, size in sizes if size],
-        "size": min(next((size for _, size in sizes if size), 0), audits.USUAL_SIZE),
+        "size": next((size for _, size in sizes if size), 0),
         "max_size": audits.MAX_SIZE,
     }
 

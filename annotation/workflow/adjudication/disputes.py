@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef, Prefetch, Q, QuerySet, TextField
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast, Coalesce
 
 from annotation.errors import Invalid
@@ -55,8 +55,10 @@ def decided(project: Project, wanted: Filter) -> QuerySet[Any]:
     standing = _standing(project, wanted)
     ruled = standing.filter(item__excluded=False).values("item")
     items = _matching(project, wanted).filter(pk__in=ruled.union(Ambiguity.objects.values("item")))
-    latest = Max("adjudications__created_at", filter=Q(adjudications__stands=True))
-    keys = items.annotate(decided_at=Coalesce("ambiguity__created_at", latest))
+    marked = Ambiguity.objects.filter(item=OuterRef("pk"))
+    latest = Adjudication.objects.filter(item=OuterRef("pk"), stands=True).order_by("-created_at")
+    times = (Subquery(rows.values("created_at")[:1]) for rows in (marked, latest))
+    keys = items.annotate(decided_at=Coalesce(*times))
     shown = Prefetch("adjudications", standing.select_related("reviewer"), to_attr="rulings")
     return keys.prefetch_related(shown, "ambiguity__reviewer").order_by("-decided_at", "-pk")
 
@@ -84,9 +86,10 @@ def _matching(project: Project, wanted: Filter) -> QuerySet[Item]:
         return items
     votes: QuerySet[Any] = Annotation.objects.filter(item=OuterRef("pk"), standing=Standing.COUNTED)
     if wanted.annotator:
-        if not project.annotators.filter(name=wanted.annotator).exists():
+        named = list(project.annotators.filter(name=wanted.annotator))
+        if not named:
             raise Invalid("annotator", f"Nobody here is called “{wanted.annotator[:60]}”.")
-        votes = votes.filter(annotator__name=wanted.annotator)
+        votes = votes.filter(annotator__in=named)
     if wanted.round:
         votes = votes.filter(round__number=wanted.round)
     if wanted.label:

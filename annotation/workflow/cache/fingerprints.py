@@ -31,11 +31,21 @@ class Fingerprint:
     work: str  # changes with labeling and work on single items; refreshes are rate-limited
 
 
+def decisions(project: Project) -> str:
+    event = project.events.filter(item=None).order_by("pk").values_list("pk", flat=True).last()
+    data_job = project.jobs.filter(lane="data").aggregate(last=Max("finished_at"))["last"]
+    return f"{event} {data_job}"
+
+
+def of_items(project: Project) -> str:
+    """Changes when items come or go, or their texts or fields change, and not with labeling."""
+    return f"{decisions(project)} {project.corrections.aggregate(last=Max('pk'))['last']}"
+
+
 def of(project: Project) -> Fingerprint:
     events = project.events.order_by("pk").values_list("pk", flat=True)
-    jobs = project.jobs.exclude(lane=RESULTS_LANE).values_list("lane").annotate(Max("finished_at"))
-    ended = dict(jobs.order_by("lane"))
-    data_job = ended.pop("data", None)
+    jobs = project.jobs.exclude(lane__in=(RESULTS_LANE, "data"))
+    ended = dict(jobs.values_list("lane").annotate(Max("finished_at")).order_by("lane"))
 
     theirs = Assignment.objects.filter(annotator=OuterRef("pk"), ended_at__isnull=False)
     latest = Subquery(theirs.order_by("-ended_at").values("ended_at")[:1])
@@ -44,4 +54,4 @@ def of(project: Project) -> Fingerprint:
     ours = Annotation.objects.filter(pk=OuterRef("annotation"), round__project=project)
     revision = Revision.objects.filter(Exists(ours)).values_list("pk", flat=True).last()
     work = (project.gold_changes, answer, revision, events.last(), *ended.values())
-    return Fingerprint(f"{events.filter(item=None).last()} {data_job}", " ".join(map(str, work)))
+    return Fingerprint(decisions(project), " ".join(map(str, work)))

@@ -41,18 +41,25 @@ class CacheReader:
     error: str = ""
 
     def get(
-        self, work: Callable[..., T], *arguments: Any, slow: bool, lasting: bool = False
+        self,
+        work: Callable[..., T],
+        *arguments: Any,
+        slow: bool,
+        lasting: bool = False,
+        basis: str = "",
     ) -> T | None:
         """`work(*arguments)`, or None until a job has first done it.
 
-        A `lasting` result follows from its arguments alone, so it is never out of date.
+        A result from another `basis` is not shown at all, where one that is merely old comes with a
+        notice. A `lasting` one follows from its arguments and basis alone, so it is never old.
         """
         if self.actor is None or not slow:
             return work(*arguments)
         require(self.actor, Can.REVIEW)
         project, call = self.actor.project, (packing.name_of(work), packing.pack(arguments))
         # The key includes the code and the set-up, so a result from older ones is never shown.
-        key = sha256(repr((fingerprints.CODE, project.setup_stamp, *call)).encode()).hexdigest()
+        about = (fingerprints.CODE, project.setup_stamp, basis, *call)
+        key = sha256(repr(about).encode()).hexdigest()
         row = refreshing.results_of(project).filter(key=key).first() or StoredResult()
         found: T | None = None
         if row.value:
@@ -72,8 +79,15 @@ class CacheReader:
             self.error = row.job.error
         return found
 
-    def need(self, work: Callable[..., T], *arguments: Any, slow: bool, lasting: bool = False) -> T:
-        found = self.get(work, *arguments, slow=slow, lasting=lasting)
+    def need(
+        self,
+        work: Callable[..., T],
+        *arguments: Any,
+        slow: bool,
+        lasting: bool = False,
+        basis: str = "",
+    ) -> T:
+        found = self.get(work, *arguments, slow=slow, lasting=lasting, basis=basis)
         if found is None:
             raise NotReady
         return found

@@ -52,7 +52,7 @@ def many_to_read(rows: QuerySet[Any], project: Project) -> bool:
 def rows_per_page(project: Project, usual: int) -> int:
     """How many items a page can list with their answers: fewer if the first ones are long."""
     rounds = Round.with_staged.filter(project=project)
-    first = Annotation.with_staged.filter(round__in=rounds).order_by("round", "pk")[:SAMPLED]
+    first = Annotation.with_staged.filter(round__in=rounds).order_by("round_id", "pk")[:SAMPLED]
     rows = first.values_list(Length(Cast("answers", TextField())), Length("item__text"))
     costs = [written / ANSWER_CHARACTERS + text / TEXT_CHARACTERS for written, text in rows]
     return min(usual, FEW_ROWS) if sum(costs) > LONG_ROW * len(costs) else usual

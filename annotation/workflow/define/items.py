@@ -33,9 +33,16 @@ MAX_SECONDS = 20  # for the part of a filter that is tested here, item by item
 
 
 def select(
-    project: Project, selection: Selection, order: Sequence[Any] = ("pk",), enough: int = 0
+    project: Project,
+    selection: Selection,
+    order: Sequence[Any] = ("pk",),
+    enough: int = 0,
+    first: Sequence[int] = (),
 ) -> ItemQuerySet:
     """The items that meet a filter. With `enough`, those after the first so many may be missing.
+
+    `first` has the keys of the project's first items in that order, if the caller can tell them.
+    When enough of those meet the filter, the others need no sorting.
 
     Part of the search is done at once, and a pattern's may take seconds. So call it before taking
     the project's lock.
@@ -46,10 +53,13 @@ def select(
     items = Item.objects.of(project).filter(*conditions.where).order_by(*order)
     if selection.ids:
         items = items.filter(uid__in=selection.ids)
-    if not conditions.checks:
-        return items
     try:
-        keys = _passing(items, conditions.checks, enough)
+        head = items.filter(search_index.among(first)) if first and enough else None
+        keys = [] if head is None else _passing(head, conditions.checks, enough)
+        if not keys or len(keys) < enough:
+            if not conditions.checks:
+                return items
+            keys = _passing(items, conditions.checks, enough)
     except SlowPattern as error:
         raise Invalid("pattern", str(error)) from None
     except TimeoutError:

@@ -33,6 +33,15 @@ class PredictionSource:
     def of_item(self, field: str) -> Subquery:
         return Subquery(self.rows.filter(item=OuterRef("pk")).order_by("-batch").values(field)[:1])
 
+    def by_confidence(self, most: int, *, falling: bool) -> list[int]:
+        """The keys of the items on which it is least sure, or surest. Equals come by key."""
+        rows = self.rows.filter(confidence__isnull=False).exclude(item__split=Split.TEST)
+        if len(self.batches) > 1:
+            later = self.rows.filter(item=OuterRef("item"), batch__gt=OuterRef("batch"))
+            rows = rows.filter(~Exists(later))
+        rows = rows.order_by("-confidence" if falling else "confidence", "item_id")
+        return list(rows.values_list("item", flat=True)[:most])
+
     def current(self, value: Stored) -> Stored | None:
         """After any merges. None if it names a label that has been deleted."""
         try:

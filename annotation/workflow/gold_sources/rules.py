@@ -91,6 +91,10 @@ def sample(project: Project) -> MetadataSample:
     return MetadataSample(total, list(items.values_list("metadata", flat=True)))
 
 
+def fields(project: Project) -> list[str]:
+    return sample(project).fields
+
+
 def preview(
     project: Project, question: str, field: str, cases: Sequence[dict[str, Any]] = ()
 ) -> RulePreview:

@@ -1,6 +1,7 @@
 """Models whose predictions are all stored: files, language models and word lists ("sets")."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
@@ -16,6 +17,7 @@ from annotation.models import (
     Import,
     Model,
     Prediction,
+    PredictionBatch,
     Project,
     Split,
 )
@@ -57,11 +59,10 @@ def imported(project: Project) -> QuerySet[Model]:
 def summaries(project: Project, **lookup: object) -> list[PredictionSetSummary]:
     """The project's sets with their files and questions, the latest first."""
     models = Model.objects.filter(project=project, kind__in=Model.SETS, **lookup)
-    parts = list(store.batches(model__in=models).select_related("model", "file").order_by("file"))
-    grouped = Prediction.objects.filter(batch__in=parts).values_list("batch__model", "question")
-    counts = {(key, question): n for key, question, n in grouped.annotate(Count("pk"))}
-    scored = {question.id for question in specs.with_gold(project)}
-    answering = {key for key, question in counts if question in scored}
+    batches = store.batches(model__in=models).defer("gold", "abstained")
+    parts = list(batches.select_related("model", "file").order_by("file"))
+    counts = _counts(parts, specs.with_gold(project))
+    answering = {key for key, _ in counts}
     # An imported model is listed once its file counts, and any other once it has answered.
     listed = {part.model for part in parts if part.file or part.model_id in answering}
     found = sorted(listed, key=lambda each: -each.pk)
@@ -82,6 +83,17 @@ def summaries(project: Project, **lookup: object) -> list[PredictionSetSummary]:
         )
         for each in found
     ]
+
+
+def _counts(
+    batches: list[PredictionBatch], questions: Sequence[QuestionSpec]
+) -> Counter[tuple[int, str]]:
+    """Predictions by model and question, counted in an index without reading their rows."""
+    rows = Prediction.objects.filter(batch__in=batches, question__in=[q.id for q in questions])
+    models, counts = {each.pk: each.model_id for each in batches}, Counter[tuple[int, str]]()
+    for question, batch, n in rows.values_list("question", "batch").annotate(n=Count("*")):
+        counts[models[batch], question] += n
+    return counts
 
 
 def access_summary(project: Project, predictions: int) -> PredictionSetSummary:

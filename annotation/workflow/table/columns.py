@@ -35,6 +35,7 @@ PLAIN = {
     "imported": "Imported",
 }
 USUAL_FIELDS = 2  # of the metadata, shown until the user chooses
+FIRST_KEYS = 3000  # enough for a page under a filter that keeps one item in fifty
 MAX_PEOPLE = 200  # who are offered; anyone else can still be named
 
 
@@ -134,6 +135,14 @@ class Catalogue:
             *(each.desc(nulls_last=True) if falling else each.asc(nulls_last=True) for each in by),
             "pk",
         ]
+
+    def first_keys(self, sort: str) -> list[int]:
+        """Those of the first items in this order, if an index gives them. Else there are none."""
+        name, _, model = sort.removeprefix("-").partition(":")
+        if name != "confidence":
+            return []
+        predictor = predictions.find(self.predictors, model, "sort")
+        return predictor.by_confidence(FIRST_KEYS, falling=sort.startswith("-"))
 
     def _by(self, column: TableColumn) -> list[Any]:
         match column.sort:

@@ -60,7 +60,7 @@ def read(
 ) -> TablePage:
     require(actor, Can.REVIEW)
     order, end = catalogue.order(sort, selection.ids), page * PER_PAGE
-    found = items.select(actor.project, selection, order, enough=end + 1)
+    found = items.select(actor.project, selection, order, end + 1, catalogue.first_keys(sort))
     keys = list(found.values_list("pk", flat=True)[end - PER_PAGE : end + 1])
     chosen = catalogue.chosen(columns, selection.model)
     listed = long_texts.for_listing(Item.objects.select_related("source"), actor.project)

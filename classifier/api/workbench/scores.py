@@ -117,7 +117,7 @@ def differences(call: Call, question: str) -> dict[str, Any]:
     (pair,), start = _pairs(call, question), call.data["offset"]
     results = [
         {**vars(each), "item": {"id": each.item.uid, "text": each.item.text}}
-        for each in pair.with_texts(pair.differing[start : start + call.data["limit"]])
+        for each in pair.with_texts(start, start + call.data["limit"])
     ]
     return {"count": len(pair.differing), "results": results}
 

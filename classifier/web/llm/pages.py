@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -12,7 +13,7 @@ from annotation.access import Can, Who
 from annotation.errors import Refusal
 from annotation.formats.tables.writing import WRITERS
 from annotation.kinds import QuestionSpec, kind_of, scorer_of
-from annotation.models import Annotator, Job, Sighting
+from annotation.models import Annotator, Job, Project, Sighting
 from annotation.web.core.pages import (
     Context,
     choice,
@@ -23,11 +24,13 @@ from annotation.web.core.pages import (
     stored_results,
 )
 from annotation.workflow.agreement import pilots
-from annotation.workflow.cache import sizes
+from annotation.workflow.cache import fingerprints, sizes
 from annotation.workflow.core import specs
 from annotation.workflow.gold import uses_of_test
 from annotation.workflow.predictions import store
+from classifier.models.llm import Prompt, Reply
 from classifier.web import uses
+from classifier.workflow.evaluation.staleness import Present
 from classifier.workflow.llm import (
     comparing,
     differences,
@@ -54,7 +57,9 @@ def services_page(request: HttpRequest) -> HttpResponse:
 @project_page(Can.MANAGE, "llm/index.html", SECTION)
 def index(request: HttpRequest, actor: Annotator) -> Context:
     project = actor.project
-    listed = list(prompts.of(project).defer("questions").annotate(replied=Count("replies")))
+    replies = Reply.objects.filter(prompt=OuterRef("pk")).values("prompt")
+    replied = Coalesce(Subquery(replies.annotate(n=Count("*")).values("n")), 0)
+    listed = list(prompts.of(project).defer("questions").annotate(replied=replied))
     context: Context = {"prompts": listed, "offered": services.offered().exists()}
     context |= {"pilot": pilots.of(project).last()} | _question(request, specs.with_gold(project))
     if listed and (question := context["question"]):
@@ -95,13 +100,33 @@ def overview(request: HttpRequest, actor: Annotator, prompt: int) -> Context:
     context |= {"run": runs and runs[0], "scopes": scopes.items(), "selection": selection}
     context["formats"] = [(name, uses.FORMATS.get(name, name)) for name in WRITERS]
     if not working and context["replied"]:
-        context["flip_rates"] = order_effects.of(project, context["prompt"])
+        context["flip_rates"] = _flip_rates(request, project, context)
     if not working:
         try:
-            context["estimate"] = selections.estimate(project, context["prompt"], selection)
+            context["estimate"] = _estimate(request, project, context["prompt"], selection)
         except Refusal as refusal:
             context["refusal"] = str(refusal)
     return context
+
+
+def _flip_rates(
+    request: HttpRequest, project: Project, context: Context
+) -> list[order_effects.FlipRate] | None:
+    prompt = context["prompt"]
+    slow = context["replied"] > sizes.MAX_READ and bool(order_effects.questions(project, prompt))
+    return stored_results(request).get(order_effects.of, project, prompt, slow=slow)
+
+
+def _estimate(
+    request: HttpRequest, project: Project, prompt: Prompt, selection: selections.RunScope
+) -> selections.RunEstimate | None:
+    """None while a job counts. A lead agrees to the count, so it must follow every import."""
+    if selection.items == "pilot" or prompts.why_not_run(project, prompt):
+        return selections.estimate(project, prompt, selection)
+    slow, basis = sizes.is_large(project), fingerprints.decisions(project)
+    about = (project, prompt, selection)
+    size = stored_results(request).get(selections.size_of, *about, slow=slow, basis=basis)
+    return size and selections.estimate(project, prompt, selection, size)
 
 
 @project_page(Can.MANAGE, "llm/prompt.html", SECTION)
@@ -152,12 +177,19 @@ def labels(request: HttpRequest, actor: Annotator, prompt: int) -> Context:
     model, question = context["prompt"].model, context["question"]
     if not question or model not in store.models(project, question):
         return context
-    evidence = guarantees.of_model(project, question, model.key)
+    results, slow = stored_results(request), sizes.is_large(project)
+    # A run or an import must not leave the earlier promise on offer.
+    evidence = results.need(
+        guarantees.of_model,
+        *(project, question, model.key),
+        slow=slow or sizes.much_gold(project, question),
+        basis=fingerprints.decisions(project),
+    )
     api = f"/api/v1/projects/{project.slug}/model/{question.id}/"
     context |= {"model": model, "model_api": api, "rules": scorer_of(question)}
-    replied = context["prompt"].replies.values("item")
-    context["unasked"] = model_labels.remaining(project, question).exclude(pk__in=replied).count()
-    return context | uses.labels_context(request, project, question, evidence)
+    about = (project, context["prompt"], question)
+    context["unasked"] = results.get(model_labels.count_unasked, *about, slow=slow)
+    return context | uses.labels_context(request, Present(project, question), evidence)
 
 
 def _frame(request: HttpRequest, actor: Annotator, prompt: int) -> Context:

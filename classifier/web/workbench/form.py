@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from annotation.access import Can
 from annotation.errors import Invalid
 from annotation.kinds import QuestionSpec, kind_of
-from annotation.models import Split
-from annotation.web.core.pages import Context
+from annotation.web.core.pages import Context, stored_results
+from annotation.workflow.cache import sizes
 from classifier.learning.workbench.options import FAMILIES, OPTIONS
 from classifier.learning.workbench.presets import PRESETS, STANDARD, make_recipe
 from classifier.learning.workbench.search import MAX_TRIALS, USUAL_TRIALS
@@ -54,13 +54,19 @@ def page(request: HttpRequest, board: Leaderboard) -> Context:
         "searchable": [
             e for e in OPTIONS.values() if e.type not in ("costs", "text") and e.name != "seed"
         ],
-        "sources": [(e.release, e.size(Split.TRAIN), e.size(Split.VALIDATION)) for e in offered],
+        "sources": [(each.release, _sizes(request, each)) for each in offered],
         "labels": question.offered if len(question.offered) <= MAX_IN_GRID else None,
         "encoders": [*hub, *encoders.folders()],
         "trials": like.search["trials"] if like and like.search else USUAL_TRIALS,
         "most_trials": MAX_TRIALS,
         "most_previewed": MAX_PREVIEWED,
     }
+
+
+def _sizes(request: HttpRequest, source: sources.GoldOrRelease) -> tuple[int, int] | None:
+    slow = not source.release and sizes.is_large(source.project)
+    about = (source.project, source.question, source.release)
+    return stored_results(request).get(sources.sizes, *about, slow=slow)
 
 
 def _start(like: Experiment | None, question: QuestionSpec) -> dict[str, Any]:

@@ -69,8 +69,10 @@ def run(request: HttpRequest, board: Leaderboard, run: int) -> Context:
     scoring_jobs = scoring.under_way(board)
     found = experiments.access_run(board.question, run)
     recipe, state = Recipe.from_json(found.recipe), experiments.state(found)
-    outcome = results.outcome(board, found) if found.outcome else None
-    withdrawn, kept = results.why_no_curve(board, found), outcome.kept_epoch if outcome else None
+    figures = _figures(request, board, found) if found.outcome else None
+    outcome = figures.outcome if figures else None
+    withdrawn = figures.why_no_curve if figures else ""
+    kept = outcome.kept_epoch if outcome else None
     return {
         "run": found,
         "state": state,
@@ -82,12 +84,23 @@ def run(request: HttpRequest, board: Leaderboard, run: int) -> Context:
         "withdrawn": withdrawn,
         "curves": not withdrawn and plots.curves(found.curve, kept),
         "scoring_jobs": scoring_jobs,
-        **(_trained(board, found, outcome) if outcome else {}),
+        **(_trained(board, found, figures) if figures else {}),
     }
 
 
-def _trained(board: Leaderboard, run: Experiment, outcome: experiments.TrainingOutcome) -> Context:
-    own = board.find(experiments.key_of(run))
+def _figures(request: HttpRequest, board: Leaderboard, run: Experiment) -> results.RunFigures:
+    """Figures from before it was scored on test would offer to score it again."""
+    scored = board.scoring(board.find(experiments.key_of(run)))
+    return stored_results(request).need(
+        results.figures,
+        *(board.project, board.question.id, run.number),
+        slow=sizes.much_gold(board.project, board.question),
+        basis=str(scored and scored.pk),
+    )
+
+
+def _trained(board: Leaderboard, run: Experiment, figures: results.RunFigures) -> Context:
+    own, outcome = board.find(experiments.key_of(run)), figures.outcome
     scores = outcome.validation
     by_label = scores.labels
     if kind_of(board.question).is_numeric:
@@ -95,16 +108,16 @@ def _trained(board: Leaderboard, run: Experiment, outcome: experiments.TrainingO
     return {
         "board": board,
         "by_label": by_label,
-        "levels": board.levels(own, Split.VALIDATION),
+        "levels": figures.levels,
         "averages": [("Mean of the labels", scores.accuracy.n, scores.macro)],
         "own": own,
         "suggesting": board.suggests(own),
         "baseline": own.key in baselines.keys(board.question),
         "pinned": experiments.is_suggesting(run),
         "sentence": _sentence(outcome),
-        "mean_error": board.mean_error(own, Split.VALIDATION),
+        "mean_error": figures.mean_error,
         "trials": [(_changes(each), each) for each in outcome.trials],
-        "test": results.on_test(board, run),
+        "test": figures.test,
         "scoring_failure": scoring.last_failure(board),
         "rivals": [each for each in board.models if each is not own],
         "longest": uses.MAX_TEXT_LENGTH,
@@ -135,7 +148,8 @@ class PairRow:
     @property
     def sentence(self) -> str:
         first, second = self.pair.first.called, self.pair.second.called
-        return f"{first[0].upper()}{first[1:]} and {second}: {self.pair.found.sentence}"
+        verdict = self.pair.worded or self.pair.found.sentence
+        return f"{first[0].upper()}{first[1:]} and {second}: {verdict}"
 
     @property
     def differences(self) -> list[tuple[str, str]]:
@@ -159,9 +173,15 @@ def _ranged(difference: Estimate) -> tuple[str, str]:
 def comparison(request: HttpRequest, board: Leaderboard) -> Context:
     split = choice(request, "split", comparing.SPLITS) or Split.VALIDATION.value
     try:
-        pairs = comparing.pairs(board, request.GET.getlist("model"), split)
+        models = comparing.access_models(board, request.GET.getlist("model"), split)
     except (Invalid, Conflict) as refusal:
         return {"problem": str(refusal)}
+    keys = [each.key for each in models]
+    if sizes.much_gold(board.project, board.question):
+        about = (board.project, board.question.id, keys, split)
+        pairs = stored_results(request).need(comparing.pairs_of, *about, slow=True)
+    else:
+        pairs = comparing.pairs(board, keys, split)
     rows = {str(n): PairRow(n, pair) for n, pair in enumerate(pairs, 1)}
     chosen = rows[choice(request, "pair", rows) or "1"]
     page = Paginator(chosen.pair.differing, PER_PAGE).get_page(request.GET.get("page"))
@@ -173,6 +193,6 @@ def comparison(request: HttpRequest, board: Leaderboard) -> Context:
         "evident": sum(each.found.significant for each in pairs),
         "plot": plots.differences(pairs),
         "page": page,
-        "differences": chosen.pair.with_texts(list(page)),
+        "differences": chosen.pair.with_texts(page.start_index() - 1, page.end_index()),
         "all_tested": all(board.scoring(a.first) and board.scoring(a.second) for a in pairs),
     }

@@ -50,18 +50,18 @@ class CurveState:
         return bool(self.job and self.job.state in Job.ACTIVE)
 
 
-def state(project: Project, question: QuestionSpec) -> CurveState:
+def state(present: Present) -> CurveState:
+    project, question = present.project, present.question
     row = LearningCurve.objects.filter(question=question.id).select_related("run").first()
     job = _jobs(project, question.id).order_by("pk").last()
     if row is None:
         return CurveState(None, None, job)
-    if why := _why_stale(project, question, row.run):
+    if why := _why_stale(present, row.run):
         return CurveState(None, None, job, f"{why} {run_reports.what_renews(question)}")
     return CurveState(revive(Growth, row.growth), row.run, job)
 
 
-def _why_stale(project: Project, question: QuestionSpec, run: Run) -> str:
-    present = Present(project, question)
+def _why_stale(present: Present, run: Run) -> str:
     return present.why_stale(present.of_run(run), *SPLITS)
 
 
@@ -73,7 +73,8 @@ def possible(run: Run) -> bool:
 def draw_if_due(actor: Annotator, question: QuestionSpec, run: Run) -> None:
     """The caller holds the project's lock."""
     last = LearningCurve.objects.filter(question=run.question_id).select_related("run").first()
-    due = last is None or _differs(last.run, run) or _why_stale(actor.project, question, last.run)
+    present = Present(actor.project, question)
+    due = last is None or _differs(last.run, run) or _why_stale(present, last.run)
     if due and possible(run):
         _enqueue(actor, run.question_id)
     elif due and last:
@@ -111,7 +112,7 @@ def draw(attempt: jobs.JobRun) -> jobs.Result:
     run = run_reports.required(question).run
     if not possible(run):
         raise Conflict(TOO_LITTLE)
-    if _why_stale(project, question, run):  # the next run has it drawn
+    if _why_stale(Present(project, question), run):  # the next run has it drawn
         return {"run": None}
     seen, rng = runs.gold_seen(run), np.random.default_rng(run.seed)
     train, judges = (run_reports.known_part(seen[split], question) for split in SPLITS)

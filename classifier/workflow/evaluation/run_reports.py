@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from annotation.errors import Conflict, NotFound
 from annotation.kinds import BadValue, QuestionSpec, Stored, kind_of, scorer_of
 from annotation.kinds.levels import LevelScores, scores_by_level
-from annotation.models import Dispute, Gold, Item, Project, Split
+from annotation.models import Dispute, Gold, GoldSource, Item, Project, Split
 from annotation.stats.wording import count, percent
 from annotation.workflow.core import groups
 from classifier.learning.evaluation.deserializing import revive
@@ -267,7 +267,8 @@ def about_gold(question: QuestionSpec, split: str, disputes_left_out: bool = Tru
     """Why a figure on this split's gold may say less than it seems to."""
     about = {"question": question.id, "item__split": split}
     disputed = disputes_left_out and Dispute.objects.filter(**about).count()
-    ruled = Gold.objects.filter(**about, method=Gold.Method.RULE).count()
+    has_rule = GoldSource.objects.filter(question=question.id).exists()  # spares reading all gold
+    ruled = has_rule and Gold.objects.filter(**about, method=Gold.Method.RULE).count()
     notes = [
         disputed
         and f"Left out: {count(disputed, f'disputed {split} item')}. Those tend to be the hard "
@@ -321,6 +322,12 @@ def scores_of(present: Present, run: Run) -> RunScores:
     if found.test and (on_test := present.why_stale(used, Split.TEST, finished=True)):
         found, why = replace(found, test=None, baseline=None), on_test
     return RunScores(run, found, why, label_counts(present, run))
+
+
+def scores_of_runs(project: Project, question: QuestionSpec, keys: list[int]) -> list[RunScores]:
+    """Each run is checked against today's gold, which takes long if there is much."""
+    present = Present(project, question)
+    return [scores_of(present, run) for run in history(question).filter(pk__in=keys)]
 
 
 def known(question: QuestionSpec, *values: Stored) -> bool:

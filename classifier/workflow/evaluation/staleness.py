@@ -14,11 +14,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Q, TextField
+from django.db.models.functions import Cast
 
 from annotation.kinds import BadValue, QuestionSpec, Stored, with_classes
 from annotation.models import Project
@@ -130,7 +131,7 @@ class Present:
 
     project: Project
     question: QuestionSpec
-    _gold: dict[tuple[str, int], Stored] = field(default_factory=dict)
+    _gold: dict[str, dict[int, Stored]] = field(default_factory=dict)
 
     def why_stale(self, inputs: FigureInputs | None, *splits: str, finished: bool = False) -> str:
         """Why a figure on the gold of these splits no longer holds, or "" if it does.
@@ -196,11 +197,13 @@ class Present:
 
     def _values(self, split: str, keys: list[int]) -> list[Stored]:
         """Today's gold of these items, and None where there is none."""
-        gold = assistance.gold_of(self.question, split).order_by()
-        for some in batched((key for key in keys if (split, key) not in self._gold), AT_ONCE):
-            found = dict(gold.filter(item__in=bare(some)).values_list("item", "value"))
-            self._gold.update({(split, key): found.get(key) for key in some})
-        return [self._gold[split, key] for key in keys]
+        gold, known = assistance.gold_of(self.question, split), self._gold.setdefault(split, {})
+        rows = gold.order_by().values_list("item", Cast("value", TextField()))
+        parse = cache(json.loads)  # thousands of items share a few answers
+        for some in batched([key for key in keys if key not in known], AT_ONCE):
+            known |= dict.fromkeys(some)
+            known |= {key: parse(written) for key, written in rows.filter(item__in=bare(some))}
+        return [known[key] for key in keys]
 
     @cached_property
     def _labels(self) -> str:

@@ -40,9 +40,14 @@ def of(found: RunReport) -> Suspects:
         now = {key: (value, method) for key, value, method in gold}
         rulings = set(Adjudication.objects.filter(**about, stands=True).values_list("item"))
         for key, then, likelier, doubt in some:
-            if key not in now or not run_reports.known(question, then, likelier, now[key][0]):
+            if key not in now:
                 continue
-            then, likelier, value = run_reports.current(question, then, likelier, now[key][0])
+            given = (then, likelier) if now[key][0] == then else (then, likelier, now[key][0])
+            try:  # each answer is read once, as one may have hundreds of spans
+                then, likelier, *changed = run_reports.current(question, *given)
+            except KeyError:  # a label has been deleted since
+                continue
+            value = changed[0] if changed else then
             if (key,) in rulings:
                 ruled += value == then
             elif value == then != likelier:

@@ -39,10 +39,13 @@ class FlipRate:
         )
 
 
+def questions(project: Project, prompt: Prompt) -> list[QuestionSpec]:
+    """Those whose answers say which field is better."""
+    return [x for x in prompts.questions_today(project, prompt) if kind_of(x).has_preferences]
+
+
 def of(project: Project, prompt: Prompt) -> list[FlipRate]:
-    """For each question whose answers say which field is better."""
-    asked = prompts.questions_today(project, prompt)
-    return [_rate(prompt, each) for each in asked if kind_of(each).has_preferences]
+    return [_rate(prompt, each) for each in questions(project, prompt)]
 
 
 def _rate(prompt: Prompt, question: QuestionSpec) -> FlipRate:

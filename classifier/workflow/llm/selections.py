@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from math import ceil, floor, log10
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation.errors import Conflict, Invalid
 from annotation.kinds import BadValue
-from annotation.models import Annotation, Dispute, Gold, Item, Project, Round, Split
+from annotation.models import Annotation, Dispute, Entry, Gold, Item, Project, Round, Split
 from annotation.workflow.agreement import pilots
 from annotation.workflow.define import tokens
 from classifier.learning.llm.prompts import ChatRequest
@@ -33,6 +33,16 @@ class RunScope:
     items: str = "validation"
     pilot: int | None = None  # a round's number; by default the latest pilot's
     retry: bool = False
+
+
+@dataclass(frozen=True)
+class RunSize:
+    """The part of an estimate that has to go through the items."""
+
+    items: int
+    done: int
+    test_items: int
+    sample: list[int]  # the keys of those that would be asked first
 
 
 @dataclass(frozen=True)
@@ -78,9 +88,8 @@ def chosen(project: Project, selection: RunScope) -> QuerySet[Item]:
     labeled = items.filter(gold | answers | disputes)
     match selection.items:
         case "pilot":
-            return items.filter(
-                entries__round__in=pilots.of(project).filter(number=selection.pilot or 0)
-            )
+            pilot = pilots.of(project).filter(number=selection.pilot or 0)
+            return items.filter(pk__in=Entry.objects.filter(round__in=pilot).values("item"))
         case "validation" | "test":
             return labeled.filter(split=selection.items)
         case "labeled":
@@ -102,18 +111,29 @@ def waiting(
     return chosen(project, selection).filter(~replied).order_by("digest")
 
 
-def estimate(project: Project, prompt: Prompt, selection: RunScope) -> RunEstimate:
+def size_of(project: Project, prompt: Prompt, selection: RunScope) -> RunSize:
+    items = waiting(project, prompt, selection)
+    found = items.aggregate(all=Count("pk"), test=Count("pk", filter=Q(split=Split.TEST)))
+    sample = list(items.values_list("pk", flat=True)[:SAMPLE]) if found["all"] else []
+    done = chosen(project, selection).count() - found["all"]
+    return RunSize(found["all"], done, found["test"], sample)
+
+
+def estimate(
+    project: Project, prompt: Prompt, selection: RunScope, size: RunSize | None = None
+) -> RunEstimate:
+    """With today's prices and address, even if `size` was worked out earlier."""
     if (why := prompts.why_not_run(project, prompt)) or not (served := prompt.service_model):
         raise Conflict(why)
-    selection = checked(project, selection)
-    items, template = waiting(project, prompt, selection), prompts.template(project, prompt)
-    sample, total, by_item = list(items[:SAMPLE]), items.count(), []
+    selection, template = checked(project, selection), prompts.template(project, prompt)
+    size, by_item = size or size_of(project, prompt, selection), []
+    sample = list(Item.objects.filter(pk__in=size.sample))
     tokens.ensure(project, sample)
     for item in sample:
         with suppress(BadValue):  # it is not sent, and costs nothing
             by_item.append(template.requests(prompts.shown(item)))
     requests = list(chain.from_iterable(by_item))
-    scale, thinking = total / max(len(sample), 1), served.reasoning_tokens
+    scale, thinking = size.items / max(len(sample), 1), served.reasoning_tokens
     tokens_in = round(scale * sum(each.likely_input for each in requests))
     tokens_out = round(scale * sum(each.likely_output + thinking // 4 for each in requests))
     likely = cost(served, tokens_in, tokens_out)
@@ -124,9 +144,9 @@ def estimate(project: Project, prompt: Prompt, selection: RunScope) -> RunEstima
     return RunEstimate(
         selection,
         served,
-        total,
-        chosen(project, selection).count() - total,
-        items.filter(split=Split.TEST).count(),
+        size.items,
+        size.done,
+        size.test_items,
         sorted({str(name) for item in sample for name, _ in item.context or ()}),
         tokens_in,
         tokens_out,

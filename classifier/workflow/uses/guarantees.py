@@ -1,7 +1,7 @@
 """Which precisions validation gold can vouch for, and what the others would take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor
 
 from annotation.errors import Conflict
@@ -81,14 +81,14 @@ def of_model(project: Project, question: QuestionSpec, key: str) -> PrecisionEvi
 
 def usual(found: PrecisionEvidence) -> list[PrecisionOption]:
     """Where none of the usual precisions can be promised, the best that can comes first."""
-    tuning, room = found.tuning, _room(found)
+    tuning = found.tuning
     best = floor(100 * tuning.steps[0].bound) / 100 if tuning.encoded and tuning.steps else 0
     lower = [best] if LOWEST <= best < PRECISIONS[0] else []
-    return [_option(found, each, room) for each in (*lower, *PRECISIONS)]
+    return _options(found, [*lower, *PRECISIONS])
 
 
 def at(found: PrecisionEvidence, precision: float) -> PrecisionOption:
-    return _option(found, precision, _room(found))
+    return _options(found, [precision])[0]
 
 
 def caveats(question: QuestionSpec, offers: Sequence[PrecisionOption]) -> list[str]:
@@ -109,13 +109,16 @@ def caveats(question: QuestionSpec, offers: Sequence[PrecisionOption]) -> list[s
     return notes
 
 
-def _room(found: PrecisionEvidence) -> int:
-    """The most validation gold that there could be."""
-    items = Item.objects.of(found.model.project).with_text()
-    return items.filter(split=Split.VALIDATION, excluded=False).count()
+def _options(found: PrecisionEvidence, precisions: list[float]) -> list[PrecisionOption]:
+    options = [_option(found, each) for each in precisions]
+    # The most validation gold that there could be. It matters only if it falls short.
+    items = Item.objects.of(found.model.project).included().filter(split=Split.VALIDATION)
+    room = items[: max(each.needed or 0 for each in options)].count()
+    note = f" That takes more texts: the validation split holds {room:,}."
+    return [replace(x, reason=x.reason + note) if (x.needed or 0) > room else x for x in options]
 
 
-def _option(found: PrecisionEvidence, precision: float, room: int) -> PrecisionOption:
+def _option(found: PrecisionEvidence, precision: float) -> PrecisionOption:
     if not (tuning := found.tuning).encoded:
         reason = NOT_TRIED if found.model.kind == Model.Kind.WORKBENCH else NOT_ENCODED
         return PrecisionOption(precision, None, 0, None, reason)
@@ -135,6 +138,4 @@ def _option(found: PrecisionEvidence, precision: float, room: int) -> PrecisionO
             if found.model.number
             else "It must get better first."
         )
-    if needed and needed > room:
-        reason += f" That takes more texts: the validation split holds {room:,}."
     return PrecisionOption(precision, None, 0, needed, reason)

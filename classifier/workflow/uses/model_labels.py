@@ -21,6 +21,7 @@ from annotation.workflow.gold import settling
 from annotation.workflow.predictions import store
 from annotation.workflow.release import exports
 from annotation.workflow.release.export_table import model_columns
+from classifier.models.llm import Prompt
 from classifier.models.reports import Labeling, ModelLabel
 from classifier.workflow.evaluation import run_reports, staleness
 from classifier.workflow.evaluation.learning_curve import LANE
@@ -33,6 +34,10 @@ GONE = "The question or the model has been deleted."
 
 def count_remaining(project: Project, question: QuestionSpec) -> int:
     return remaining(project, question).count()
+
+
+def count_unasked(project: Project, prompt: Prompt, question: QuestionSpec) -> int:
+    return remaining(project, question).exclude(pk__in=prompt.replies.values("item")).count()
 
 
 def remaining(project: Project, question: QuestionSpec) -> QuerySet[Item]:
@@ -51,14 +56,13 @@ def live(question: QuestionSpec) -> Labeling | None:
     return _labelings(question).filter(live=True).first()
 
 
-def withdrawn(project: Project, question: QuestionSpec, labeling: Labeling) -> str:
+def withdrawn(present: staleness.Present, labeling: Labeling) -> str:
     """Why its promise no longer holds, or "". Its labels are then neither shown nor exported."""
-    present = staleness.Present(project, question)
     used = staleness.from_json(labeling.inputs)
     run = runs.behind(labeling.model) if used is None else None
     if run and not hasattr(run, "experiment"):
         # A pass from before `inputs` may have been made during a merge that its run had not seen.
-        later = project.events.filter(created_at__gt=labeling.created_at)
+        later = present.project.events.filter(created_at__gt=labeling.created_at)
         if not later.filter(kind=EventKind.LABEL_UNMERGED.key).exists():
             used = present.of_run(run)
     why = present.why_stale(used, Split.VALIDATION, finished=True)
@@ -149,7 +153,8 @@ def label(attempt: jobs.JobRun) -> jobs.Result:
 def _label_all(attempt: jobs.JobRun, labeling: Labeling) -> None:
     project = attempt.job.actor.project
     question = run_reports.access_question(project, labeling.question_id)
-    if why := withdrawn(project, question, labeling):  # while the job was waiting
+    present = staleness.Present(project, question)
+    if why := withdrawn(present, labeling):  # while the job was waiting
         raise Conflict(why)
     predictor = predictors.of(project, labeling.model, question)
     items, threshold = remaining(project, question), labeling.step["threshold"]
@@ -215,7 +220,7 @@ def stream(actor: Annotator, name: str, extension: str) -> Iterator[bytes]:
         raise NotFound(f"Export the labels as one of {', '.join(WRITERS)}.")
     if not (labeling := live(question)):
         raise Conflict("The model has labeled no items for this question.")
-    if why := withdrawn(project, question, labeling):
+    if why := withdrawn(staleness.Present(project, question), labeling):
         raise Conflict(why)
     shown = exports.shown_columns(project)
     try:
@@ -239,7 +244,8 @@ def _rows(labeling: Labeling, question: QuestionSpec) -> Iterator[dict[str, Any]
 
 
 def _for_export(project: Project, question: QuestionSpec) -> Iterator[model_columns.ModelAnswers]:
-    if (labeling := live(question)) and not withdrawn(project, question, labeling):
+    present = staleness.Present(project, question)
+    if (labeling := live(question)) and not withdrawn(present, labeling):
         covers = "only items without gold, where it was sure enough"
         name = f"the rest by {labeling.model.called}"
         yield model_columns.ModelAnswers("rest", name, question, labels(labeling), covers)

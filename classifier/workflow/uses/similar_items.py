@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
+from django.db.models import Max
 
 from annotation.errors import Conflict
-from annotation.models import Item, Project
+from annotation.models import Item, Job, Project
+from annotation.workflow.cache import fingerprints
 from classifier.learning.encoders.similarity import similarities
 from classifier.models import Shard
 from classifier.workflow.data.feature_store import FeatureStore, unpacked
+from classifier.workflow.trained import schedule
 
 MAX_STORED = 50_000  # items whose features one search reads
 MAX_FRESH = 10_000  # items whose n-grams it counts itself, when few are stored
@@ -23,9 +26,23 @@ class Neighbours:
     complete: bool  # whether it was compared with all other items
 
 
-def find(project: Project, item: Item) -> Neighbours:
+def require_text(item: Item) -> None:
     if not item.text:
         raise Conflict("This item has no text to compare.")
+
+
+def basis(project: Project) -> str:
+    """Changes with the items, their texts and their features, and not with labeling.
+
+    Features that are still being made count once they all are, or no search would ever be current.
+    """
+    encoding = schedule.embedding_jobs(project).filter(state__in=Job.ACTIVE).exists()
+    shard = None if encoding else Shard.objects.filter(project=project).aggregate(Max("pk"))
+    return f"{fingerprints.of_items(project)} {shard}"
+
+
+def find(project: Project, item: Item) -> Neighbours:
+    require_text(item)
     encoders = (
         Shard.objects.filter(project=project).order_by("-pk").values_list("encoder", flat=True)
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.access import Can
 from annotation.errors import Conflict, Invalid, NotFound
@@ -15,6 +15,7 @@ from annotation.models import (
     Annotator,
     Entry,
     EventKind,
+    Item,
     Job,
     Look,
     Model,
@@ -68,19 +69,23 @@ def access_list(project: Project, word_list: int) -> WordList:
 
 def status(word_list: WordList) -> WordListStatus:
     question, search = matching.question_of(word_list), None
-    said = Prediction.objects.filter(batch__model=word_list.pk, item__excluded=False)
+    batches = list(word_list.model.batches.values_list("pk", flat=True))
+    said = Prediction.objects.filter(batch__in=batches, question=question.id)
+    excluded = Item.objects.filter(project=word_list.model.project_id, excluded=True)
     if label := seeking.label_of(word_list):
         ahead = Entry.objects.filter(priority__gte=assistance.AHEAD, free__gt=0, ticket=None)
         ahead = ahead.filter(round__project=word_list.model.project_id)
-        waiting = said.filter(item__in=ahead.values("item")).count()
+        waiting = said.filter(item__in=ahead.values("item"), item__excluded=False).count()
         having, _ = seeking.examples(question, label)
         search = RareLabelSearch(label, word_list.hand_over, word_list.handed_over, waiting, having)
+    # Two indexes tell this, where asking each prediction's item would read them all.
+    included = said.count() - excluded.filter(Exists(said.filter(item=OuterRef("pk")))).count()
     return WordListStatus(
         word_list,
         question,
         matching.words_of(word_list),
         applying.latest_job(word_list),
-        said.count() if applying.is_ready(word_list) else None,
+        included if applying.is_ready(word_list) else None,
         word_list.model.advisers.exists(),
         search,
     )

@@ -1,16 +1,17 @@
 """Whether one model is better than another, and what stands in the way of saying so."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from annotation.errors import Conflict, Invalid
-from annotation.models import Item, Model, Split
+from annotation.models import Item, Model, Project, Split
 from annotation.stats.wording import count
 from classifier.learning.evaluation.comparison import PairedTest, compare, corrected
 from classifier.models.workbench import Experiment
 from classifier.workflow.evaluation import run_reports
-from classifier.workflow.workbench.leaderboard import Labels, Leaderboard
+from classifier.workflow.workbench import leaderboard
+from classifier.workflow.workbench.leaderboard import Leaderboard
 
 MAX_MODELS = 6  # fifteen pairs, each with a row of its own
 SPLITS = (Split.VALIDATION.value, Split.TEST.value)
@@ -30,26 +31,28 @@ class ModelPair:
     second: Model
     found: PairedTest[int]
     caveats: list[str]
-    labels: tuple[Labels, Labels, Labels]  # the gold, and what each has said
+    labels: tuple[list[str], ...]  # of the differing items: the gold, and what each has said
+    worded: str = ""  # `found.sentence`, if a job has worked it out
 
     @property
     def differing(self) -> list[int]:
-        """Where only the first is right, then only the second, then neither."""
-        return [*self.found.only_first, *self.found.only_second, *self.found.both_wrong]
+        return _differing(self.found)
 
-    def with_texts(self, keys: Sequence[int]) -> list[Disagreement]:
-        items = Item.objects.defer("metadata").in_bulk(keys)
-        return [
-            Disagreement(items[key], *(each[key] for each in self.labels))
-            for key in keys
-            if key in items
-        ]
+    def with_texts(self, start: int, stop: int) -> list[Disagreement]:
+        """A stretch of the differing items."""
+        rows = list(
+            zip(*(each[start:stop] for each in (self.differing, *self.labels)), strict=True)
+        )
+        items = Item.objects.defer("metadata").in_bulk([key for key, *_ in rows])
+        return [Disagreement(items[key], *labels) for key, *labels in rows if key in items]
 
 
-def pairs(
-    board: Leaderboard, keys: Sequence[str], split: str = Split.VALIDATION
-) -> list[ModelPair]:
-    """Every pair, with Holm's correction among them. The same request gives the same intervals."""
+def _differing(found: PairedTest[int]) -> list[int]:
+    """Where only the first is right, then only the second, then neither."""
+    return [*found.only_first, *found.only_second, *found.both_wrong]
+
+
+def access_models(board: Leaderboard, keys: Sequence[str], split: str) -> list[Model]:
     chosen = [board.find(key, "models") for key in dict.fromkeys(keys)]
     if not 2 <= len(chosen) <= MAX_MODELS:
         raise Invalid("models", f"Choose 2 to {MAX_MODELS} models to compare.")
@@ -59,6 +62,20 @@ def pairs(
                 f"There is no test score for {each.called} yet. Compare on validation, "
                 "or first score it on test, which is counted."
             )
+    return chosen
+
+
+def pairs_of(project: Project, question: str, keys: list[str], split: str) -> list[ModelPair]:
+    """For a job. A sentence may tell how many items a test would need, which is slow to find."""
+    found = pairs(leaderboard.of(project, question), keys, split)
+    return [replace(each, worded=each.found.sentence) for each in found]
+
+
+def pairs(
+    board: Leaderboard, keys: Sequence[str], split: str = Split.VALIDATION
+) -> list[ModelPair]:
+    """Every pair, with Holm's correction among them. The same request gives the same intervals."""
+    chosen = access_models(board, keys, split)
     gold, said = board.gold(split), {each: board.answers(each, split) for each in chosen}
     matched = list(combinations(chosen, 2))
     tied = board.groups(split)
@@ -68,7 +85,11 @@ def pairs(
     about_gold = run_reports.about_gold(board.question, split)
     return [
         ModelPair(
-            a, b, each, _caveats(board, split, a, b, each) + about_gold, (gold, said[a], said[b])
+            a,
+            b,
+            each,
+            _caveats(board, split, a, b, each) + about_gold,
+            tuple([labels[key] for key in _differing(each)] for labels in (gold, said[a], said[b])),
         )
         for (a, b), each in zip(matched, found, strict=True)
     ]

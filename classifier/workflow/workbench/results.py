@@ -1,16 +1,42 @@
 """A trained run's figures by today's gold and labels, as the table of models has them."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from annotation.models import Split
+from annotation.kinds.levels import LevelScores
+from annotation.models import Project, Split
+from annotation.stats.estimate import Estimate
 from annotation.stats.estimation.scores import Scores
 from classifier.learning.workbench.explaining import WeightedFeature
 from classifier.models.workbench import Experiment
 from classifier.workflow.evaluation import staleness
-from classifier.workflow.workbench import experiments
+from classifier.workflow.workbench import experiments, leaderboard
 from classifier.workflow.workbench.experiments import Strongest, TrainingOutcome
 from classifier.workflow.workbench.leaderboard import Leaderboard
+
+
+@dataclass(frozen=True)
+class RunFigures:
+    """All on a run's page that has to read the validation or test gold."""
+
+    outcome: TrainingOutcome
+    why_no_curve: str
+    levels: list[LevelScores]
+    mean_error: Estimate | None
+    test: Scores | None
+
+
+def figures(project: Project, question: str, number: int) -> RunFigures:
+    board = leaderboard.of(project, question)
+    run = experiments.access_run(board.question, number)
+    own = board.find(experiments.key_of(run))
+    return RunFigures(
+        outcome(board, run),
+        why_no_curve(board, run),
+        board.levels(own, Split.VALIDATION),
+        board.mean_error(own, Split.VALIDATION),
+        on_test(board, run),
+    )
 
 
 def outcome(board: Leaderboard, run: Experiment) -> TrainingOutcome:

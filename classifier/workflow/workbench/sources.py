@@ -114,6 +114,12 @@ def access_source(project: Project, question: QuestionSpec, version: str | None)
     return GoldOrRelease(project, with_classes(as_released), release)
 
 
+def sizes(project: Project, question: QuestionSpec, release: Release | None) -> tuple[int, int]:
+    """Of the train and the validation gold."""
+    source = GoldOrRelease(project, question, release)
+    return source.size(Split.TRAIN), source.size(Split.VALIDATION)
+
+
 def described(release: Release, question: QuestionSpec) -> Row | None:
     return next((e for e in release.manifest["questions"] if e["id"] == question.id), None)
 

@@ -2,10 +2,13 @@ from datetime import date
 
 import pytest
 
-from annotation.models import Sighting
+from annotation.models import Item, Prediction, PredictionBatch, Sighting
 from annotation.workflow.core import specs
 from annotation.workflow.results import samples
+from annotation.workflow.table import columns as table_columns
+from annotation.workflow.table import rows as table_rows
 from tests.support.outside import import_predictions
+from tests.support.stored import count_as_large
 
 pytestmark = pytest.mark.database
 
@@ -154,3 +157,41 @@ def test_more_like_this_puts_the_closest_first(team):
     team.upload([{"id": uid, "text": text} for uid, text in texts.items()])
     found = team.reviewer.get("similar/a/")
     assert (found["items"][0]["id"], found["compared"], found["complete"]) == ("c", 2, True)
+
+
+def test_more_like_this_waits_for_a_job_in_a_large_project_and_follows_an_import(team, monkeypatch):
+    team.upload([{"id": "a", "text": "The parcel came late"}, {"id": "b", "text": "The soup"}])
+    count_as_large(monkeypatch)
+    browser, address = team.lead.browser(), f"/projects/reviews/similar/{Item.objects.first().pk}/"
+    assert "data-awaited" in browser.get(address).text
+    assert "ids=a&ids=b&" in browser.get(address).url
+    team.upload([{"id": "c", "text": "My parcel came very late"}])
+    assert "data-awaited" in browser.get(address).text
+    assert "ids=a&ids=c&ids=b&" in browser.get(address).url
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+def test_pages_by_confidence_are_the_same_from_the_index_as_from_a_full_sort(
+    team, monkeypatch, sign
+):
+    """With ties, test items, predictions without a confidence, and some that were made again."""
+    splits = ("train", "validation", "test")
+    team.upload([{"id": n, "text": f"Text {n}", "split": splits[n % 3]} for n in range(18)])
+    guesses = [{"id": n, "prediction": "negative", "confidence": n % 4 / 4} for n in range(16)]
+    import_predictions(team, guesses, name="Guesser")
+    model = PredictionBatch.objects.get().model
+    later = PredictionBatch.objects.create(model=model)
+    for uid, sure in (("0", 0.6), ("3", None), ("4", 0.9), ("7", 0.1)):
+        again = Prediction.objects.get(item__uid=uid)
+        again.pk, again.batch, again.confidence = None, later, sure
+        again.save()
+    monkeypatch.setattr(table_rows, "PER_PAGE", 3)
+
+    def pages(first_keys, **only):
+        monkeypatch.setattr(table_columns, "FIRST_KEYS", first_keys)
+        sort = f"{sign}confidence:{model.key}"
+        return [ids(team, sort=sort, page=page, **only) for page in (1, 2, 3, 4)]
+
+    assert pages(0)[0] == (["4", "15", "0"] if sign else ["12", "7", "1"])
+    for only in ({}, {"split": "train"}, {"pattern": r"1\d?$"}):
+        assert pages(7, **only) == pages(100, **only) == pages(0, **only)

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from annotation.models import Look, Prediction, Project
+from classifier.models.llm import ServiceModel
 from tests.support import releases
 from tests.support.chat_service import answering, completion
 from tests.support.outside import import_gold, import_predictions, undo_last_import
+from tests.support.stored import count_as_large
 
 SCORES = "predictions/{}/scores/"
 
@@ -141,3 +143,16 @@ def test_paid_answers_are_not_lost_to_an_undo_and_their_name_is_not_taken_by_a_f
     team.lead.delete("questions/sentiment/", 409)
     job = import_predictions(team, [{"id": "i0", "prediction": "neutral"}], name="Mine")
     assert "is a language model here" in job["error"]
+
+
+def test_a_large_project_is_never_asked_to_consent_to_an_old_count_or_price(llm, team, monkeypatch):
+    team.add_items(2)
+    llm.prompt()
+    count_as_large(monkeypatch)
+    assert "being counted" in llm.page("?items=all")
+    assert "Send 2 texts" in llm.page("?items=all")
+    ServiceModel.objects.update(input_price=0, output_price=0)
+    assert "Nothing. It takes" in llm.page("?items=all")
+    team.upload([{"id": "late", "text": "One more."}])
+    assert "Send 2 texts" not in llm.page("?items=all")
+    assert "Send 3 texts" in llm.page("?items=all")
