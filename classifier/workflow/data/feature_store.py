@@ -76,9 +76,11 @@ class FeatureStore:
         """`embedded` tells which rows have vectors."""
         shards, rows = self._find(keys)
         parts, order = [], []
+        if not (hold := len(keys) <= MAX_HELD_FOR):
+            self._held, self._held_bytes = {}, 0
         for number in np.unique(shards[shards >= 0]):
             own = np.flatnonzero(shards == number)
-            if (stored := self.read(self.shards[number], len(keys) <= MAX_HELD_FOR)) is None:
+            if (stored := self.read(self.shards[number], hold)) is None:
                 shards[own] = -1
             else:
                 parts.append((stored if passages else stored.openings())[rows[own]])

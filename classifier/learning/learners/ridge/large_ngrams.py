@@ -102,9 +102,9 @@ def cross_validate(
     """The dual weights of all rows, and each row's scores by a fit without its fold."""
     kernel, folds = SplitKernel.of(matrix, ridge), rng.permutation(len(targets)) % FOLDS
     grams = [kernel.gram(np.flatnonzero(folds == fold)) for fold in range(FOLDS)]
-    whole, held_out = sum(grams), np.zeros_like(targets)
-    # The last fit leaves out a fold that has no rows.
-    fits = [(folds != fold, whole - gram) for fold, gram in enumerate([*grams, 0])]
+    whole, held_out = np.sum(grams, axis=0), np.zeros_like(targets)
+    fits = [(folds != fold, whole - gram) for fold, gram in enumerate(grams)]
+    fits.append((np.ones(len(targets), bool), whole))
     together = max(1, AT_ONCE // targets.shape[1])
     for start in range(0, len(fits), together):
         some = fits[start : start + together]

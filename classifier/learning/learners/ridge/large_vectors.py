@@ -82,6 +82,7 @@ def fit_vectors(
         part = inputs.of(rows)
         moments += part.T @ wanted[rows]
         np.rint(np.multiply(part, UNIT, out=part), out=place, casting="unsafe")
+        del part  # before the next one is made, as memory peaks here
     solved = _solve(root, codes, np.asarray(moments, np.float32))
 
     # With h for a row's leverage, leaving it out makes its miss larger by the odds h / (1 - h).
@@ -91,6 +92,7 @@ def fit_vectors(
     places = (rows for some in _parts(kept) for rows in _parts(some, AT_ONCE))
     for rows, part in zip(places, _decoded(codes), strict=True):
         fitted[rows], odds[rows] = part @ solved, np.square(part @ sketch).sum(axis=1)
+    del codes
     for rows in _parts(summed):
         part = inputs.of(rows)
         leverages = np.square(part @ sketch).sum(axis=1)
