@@ -178,6 +178,8 @@ def labels(request: HttpRequest, actor: Annotator, prompt: int) -> Context:
     if not question or model not in store.models(project, question):
         return context
     results, slow = stored_results(request), sizes.is_large(project)
+    about = (project, context["prompt"], question)
+    context["unasked"] = results.get(model_labels.count_unasked, *about, slow=slow)
     # A run or an import must not leave the earlier promise on offer.
     evidence = results.need(
         guarantees.of_model,
@@ -187,8 +189,6 @@ def labels(request: HttpRequest, actor: Annotator, prompt: int) -> Context:
     )
     api = f"/api/v1/projects/{project.slug}/model/{question.id}/"
     context |= {"model": model, "model_api": api, "rules": scorer_of(question)}
-    about = (project, context["prompt"], question)
-    context["unasked"] = results.get(model_labels.count_unasked, *about, slow=slow)
     return context | uses.labels_context(request, Present(project, question), evidence)
 
 
