@@ -106,6 +106,7 @@ def step(asked: argparse.Namespace) -> Row:
 
     def run(task: str, work: Any, **arguments: Any) -> None:
         lead = Annotator.objects.all()[0]
+        lead.project.jobs.filter(state="running").update(state="cancelled")  # a run cut short
         job = lead.project.jobs.create(actor=lead, task=task, lane="data", arguments=arguments)
         jobs.run(job.pk, work)
         job.refresh_from_db()

@@ -26,6 +26,8 @@ SCHEMA_LOCK = int.from_bytes(b"goldsmth")  # any number that no other program us
 
 def setup() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "goldsmith.settings"
+    # Arrow's own allocator would add 20 MB to a release. It reads this when pyarrow is imported.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     django.setup()
     import_module("goldsmith.celery")
     # A job makes rows by the million. By default, Python would look for cycles after every 700.

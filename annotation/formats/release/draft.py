@@ -6,7 +6,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.json as pj
@@ -18,7 +18,7 @@ from annotation.formats.release.layout import Manifest, Row
 from annotation.formats.tables.jsonl import plain_lines
 
 ROW_GROUP_BYTES = 4 << 20  # of JSON; bounds the memory of writer and reader alike
-_MEMORY = pa.system_memory_pool()  # Arrow's own holds on to some 30 MB more
+PART_BYTES = 256 << 10  # parsing takes several times the room of the JSON
 
 
 class ReleaseDraft:
@@ -41,14 +41,13 @@ class ReleaseDraft:
 
         The schema is given, not inferred, so an empty table or a column of nulls has its types.
         """
-        twin = self.folder / layout.parquet_of(name)
         with (
             (self.folder / name).open("rb") as file,
-            pq.ParquetWriter(twin, schema, memory_pool=_MEMORY) as writer,
+            pq.ParquetWriter(self.folder / layout.parquet_of(name), schema) as writer,
         ):
-            while lines := file.read(ROW_GROUP_BYTES) + file.readline():
-                writer.write_table(table := _parsed(lines, schema))
-                yield len(table)
+            while parts := [_parsed(lines, schema) for lines in _next_row_group(file)]:
+                writer.write_table(pa.concat_tables(parts).combine_chunks())
+                yield sum(map(len, parts))
 
     def describe(self, manifest: Manifest, schemas: dict[str, pa.Schema]) -> None:
         """Add the manifest, and all that is made from it. `schemas` has each table and set."""
@@ -84,10 +83,18 @@ def type_of(example: Any) -> pa.DataType:
     return _parsed(plain_lines([{"value": example}])).schema[0].type
 
 
+def _next_row_group(file: BinaryIO) -> Iterator[bytes]:
+    """Its JSON, in parts of whole lines."""
+    left = ROW_GROUP_BYTES
+    while left >= 0 and (lines := file.read(min(PART_BYTES, left)) + file.readline()):
+        left -= len(lines)
+        yield lines
+
+
 def _parsed(lines: bytes, schema: pa.Schema | None = None) -> pa.Table:
     reading = pj.ReadOptions(use_threads=False, block_size=len(lines))
     parsing = pj.ParseOptions(schema, unexpected_field_behavior="ignore" if schema else "infer")
-    return pj.read_json(pa.BufferReader(lines), reading, parsing, _MEMORY)
+    return pj.read_json(pa.BufferReader(lines), reading, parsing)
 
 
 def _pretty(value: Manifest) -> str:
