@@ -27,7 +27,9 @@ def solve(rest: Operator, precondition: Operator, wanted: Singles) -> Singles:
         guess = precondition(residual)
         size, before = _dots(residual, guess), size
         carried = size / np.maximum(before, tiny)
-        direction, main = guess + carried * direction, residual + carried * main
+        for vector, addition in ((direction, guess), (main, residual)):
+            vector *= carried
+            vector += addition
         image = main + rest(direction)
         step = size / np.maximum(_dots(direction, image), tiny)
         found += step * direction

@@ -67,7 +67,7 @@ class SplitKernel:
         def off_diagonal(dual: Singles) -> Singles:
             return used * (rare @ (rare.T @ dual) - counted * dual)
 
-        wanted = used * np.tile(targets, len(fits))
+        wanted = np.tile(targets, len(fits)) * used
         return conjugate_gradients.solve(off_diagonal, precondition, wanted)
 
     def scores(self, dual: Singles) -> Singles:
