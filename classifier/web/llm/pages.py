@@ -126,7 +126,7 @@ def _estimate(
     slow, basis = sizes.is_large(project), fingerprints.decisions(project)
     about = (project, prompt, selection)
     size = stored_results(request).get(selections.size_of, *about, slow=slow, basis=basis)
-    return size and selections.estimate(project, prompt, selection, size)
+    return selections.estimate(project, prompt, selection, size) if size else None
 
 
 @project_page(Can.MANAGE, "llm/prompt.html", SECTION)

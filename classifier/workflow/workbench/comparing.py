@@ -40,11 +40,13 @@ class ModelPair:
 
     def with_texts(self, start: int, stop: int) -> list[Disagreement]:
         """A stretch of the differing items."""
-        rows = list(
-            zip(*(each[start:stop] for each in (self.differing, *self.labels)), strict=True)
-        )
-        items = Item.objects.defer("metadata").in_bulk([key for key, *_ in rows])
-        return [Disagreement(items[key], *labels) for key, *labels in rows if key in items]
+        keys = self.differing[start:stop]
+        items = Item.objects.defer("metadata").in_bulk(keys)
+        return [
+            Disagreement(items[key], *(each[place] for each in self.labels))
+            for place, key in enumerate(keys, start)
+            if key in items
+        ]
 
 
 def _differing(found: PairedTest[int]) -> list[int]:

@@ -30,7 +30,8 @@ MAX_QUERIES = 75
 GROWTH = {"/import/": 12, "/releases/": 5, r"/items/\d+/": 1, "/workbench/(new/)?": 1}
 GROWTH[r"/guidelines/(\d+/)?"] = 1  # a second version brings the list of versions
 GROWTH[r"/similar/\d+/"] = 1  # new items have no stored features, so their texts are read
-GROWTH[r"/pilots/(\d+/)?"] = 2  # new guidelines make a new prompt, with items to estimate on
+# New guidelines make a new prompt for the pilot, which has items to estimate on.
+GROWTH[r"/(pilots(/\d+)?|language-models)/"] = 2
 CHANGING = re.compile(r'value="\w{64}"|nonce="[^"]*"')  # drawn anew for every reply
 
 
