@@ -7,15 +7,18 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends wordnet-base \
     && rm -rf /var/lib/apt/lists/*
 
+# The libraries come first, so that a build after an upgrade can keep them.
 # The usual torch would bring several gigabytes of CUDA. uv knows where the CPU build is.
-COPY requirements.txt /src/
+COPY pyproject.toml requirements.txt /src/
 RUN pip install uv==0.13.15 \
-    && uv pip install --system --no-cache --no-deps --torch-backend cpu \
-        --constraint /src/requirements.txt torch \
+    && export UV_SYSTEM_PYTHON=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 \
+        UV_CONSTRAINT=/src/requirements.txt \
+    && uv pip install --no-deps --torch-backend cpu torch \
+    && uv pip install --requirement /src/pyproject.toml --extra neural --extra s3 \
     && pip uninstall --yes uv
 
 COPY . /src
-RUN pip install --constraint /src/requirements.txt "/src[neural,s3]" && rm -rf /src
+RUN pip install --no-deps /src && pip check && rm -rf /src
 
 # A new volume takes its owner from this folder.
 RUN useradd --uid 10001 --create-home goldsmith \

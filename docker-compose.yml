@@ -1,6 +1,9 @@
 # Goldsmith for a team; see docs/admins/deployment.md. Settings go in a .env file beside this one.
 name: goldsmith
 
+# How long a start may take. After an upgrade, it migrates the database first.
+x-migrating: &migrating 30m
+
 x-goldsmith: &goldsmith
   build: .
   init: true
@@ -36,6 +39,7 @@ x-goldsmith: &goldsmith
     AWS_DEFAULT_REGION:
     AWS_ENDPOINT_URL:
     AWS_SECRET_ACCESS_KEY:
+    HF_ENDPOINT:
     HF_HUB_OFFLINE:
   depends_on:
     postgres:
@@ -59,7 +63,7 @@ services:
         - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open("http://127.0.0.1:8000/healthz", timeout=5)
       interval: 10s
       timeout: 10s
-      start_period: 2m
+      start_period: *migrating
 
   worker:
     <<: *goldsmith
@@ -70,7 +74,7 @@ services:
       test: [CMD, goldsmith, worker, --check]
       interval: 30s
       timeout: 30s
-      start_period: 2m
+      start_period: *migrating
 
   postgres:
     image: postgres:15-bookworm
