@@ -7,7 +7,8 @@ from django.db import connection
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from annotation.models import Delivery, Event, Gold, Job, Round, Sighting, Webhook
-from annotation.workflow.rounds import endings, progress
+from annotation.workflow.overlap import endings
+from annotation.workflow.rounds import progress
 from tests.machine import design_rules
 from tests.machine.ledger import Ledger
 

@@ -21,7 +21,7 @@ from annotation.models.sql.statements import execute
 from annotation.workflow.annotate import gap_queue, pilot_overlap, quotas, suggestions
 from annotation.workflow.core import sharing, specs
 from annotation.workflow.define import tokens
-from annotation.workflow.overlap import forms, leases, selection
+from annotation.workflow.overlap import endings, forms, leases, selection
 from annotation.workflow.overlap.leases import LeaseTerms
 from annotation.workflow.screening import checks, holds
 
@@ -119,6 +119,9 @@ def _take(terms: LeaseTerms, count: int, known: Collection[int]) -> list[Assignm
         if round.any_gaps and len(leased) < wanted:
             leased += gap_queue.for_stand_in(terms, round, wanted - len(leased))
         taken += leased
+    for round in rounds:
+        if round.announced and any(each.entry.round_id == round.pk for each in taken):
+            endings.expect_again(round)
     return taken
 
 

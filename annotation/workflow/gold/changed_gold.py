@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from urllib.parse import quote
 
 from annotation import announcements
 from annotation.kinds import Stored
@@ -11,9 +12,10 @@ from annotation.models import Project, WebhookEvent
 from annotation.models.sql.statements import Statement, execute
 
 EVENTS = {WebhookEvent.ITEM_SETTLED, WebhookEvent.ITEM_UNSETTLED}
-# In one message: as many ids as a page of the API has, within the 20 kB that the standard advises.
+# In one message: as many ids as a page of the API has, and as fit into the address that fetches
+# them, of which nginx and Apache take 8 kB. The body is then within the standard's 20 kB.
 MAX_ITEMS = 100
-MAX_BYTES = 16_000
+MAX_QUERY_BYTES = 7_000
 
 GoldById = dict[str, dict[str, Stored]]  # by the item's own id, and then by question
 
@@ -60,8 +62,8 @@ def _parts(ids: list[str]) -> Iterator[list[str]]:
     part: list[str] = []
     size = 0
     for uid in ids:
-        length = len(json.dumps(uid)) + 1
-        if len(part) == MAX_ITEMS or size + length > MAX_BYTES:
+        length = len(f"&ids={quote(uid, safe='')}")
+        if len(part) == MAX_ITEMS or size + length > MAX_QUERY_BYTES:
             yield part
             part, size = [], 0
         part.append(uid)

@@ -27,8 +27,7 @@ from annotation.workflow.annotate import pilot_overlap, pilot_samples
 from annotation.workflow.core.transactions import acting, key_batches, locked, record
 from annotation.workflow.define import items
 from annotation.workflow.gold import settling
-from annotation.workflow.overlap import leases, tiebreaks, workforce
-from annotation.workflow.rounds import endings
+from annotation.workflow.overlap import endings, leases, tiebreaks, workforce
 
 MAX_CHOSEN = 100_000
 

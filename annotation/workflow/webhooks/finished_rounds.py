@@ -3,30 +3,36 @@
 No single write finishes a round: it may be an answer, an exclusion or a lower overlap, and two last
 answers may commit side by side. So a worker looks every few seconds, and annotators pay nothing.
 `Round.announced` changes in the transaction that queues the message, so a crash loses none.
+Handing out an item clears it too, as new work may come and go between two looks.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.errors import NotFound
-from annotation.models import Round, Webhook, WebhookEvent
+from annotation.models import Job, Round, Webhook, WebhookEvent
 from annotation.workflow.core.transactions import locked
-from annotation.workflow.rounds import endings, progress
+from annotation.workflow.overlap import endings
+from annotation.workflow.rounds import progress
 
 
 def poll() -> None:
-    for round in _watched().select_related("project"):
-        if _is_news(round) and (round.announced or progress.of_round(round).finished):
+    """While nothing happens, it costs two queries however many rounds there are."""
+    for round in _news(_watched()).select_related("project"):
+        if round.announced or endings.has_items(round):
             with suppress(NotFound), locked(round.project):  # not found: it was just deleted
-                round.refresh_from_db(fields=["state", "announced"])
-                if round.is_closed or not _is_news(round):
-                    continue
-                if round.announced:  # it has work again, and so can finish again
-                    Round.objects.filter(pk=round.pk).update(announced=False)
-                else:
-                    endings.announce(round, complete=True)
+                _follow(round.pk)
+
+
+def _follow(key: int) -> None:
+    """Looks again, now that nobody else can write."""
+    round = _news(_watched().filter(pk=key)).first()
+    if round and round.announced:
+        endings.expect_again(round)
+    elif round and endings.has_items(round):
+        endings.announce(round, complete=True)
 
 
 @contextmanager
@@ -34,12 +40,16 @@ def from_now_on() -> Iterator[None]:
     """Wrap a change of webhooks, so that rounds which finished while nobody listened stay quiet."""
     before = list(_watched().values_list("pk", flat=True))
     yield
-    for round in _watched().exclude(pk__in=before):
-        Round.objects.filter(pk=round.pk).update(announced=not endings.has_work(round))
+    _watched().exclude(pk__in=before).exclude(endings.with_work()).update(announced=True)
 
 
-def _is_news(round: Round) -> bool:
-    return endings.has_work(round) == round.announced
+def _news(rounds: QuerySet[Round]) -> QuerySet[Round]:
+    """Those that have just finished, or that have work again."""
+    replanning = Job.objects.filter(
+        project=OuterRef("project"), task__in=progress.REPLANNING, state__in=Job.ACTIVE
+    )
+    finished = Q(announced=False) & ~endings.with_work() & ~Exists(replanning)
+    return rounds.filter(finished | Q(announced=True) & endings.with_work())
 
 
 def _watched() -> QuerySet[Round]:

@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from urllib.parse import urlencode
 
 import pytest
 from django.db import transaction
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from annotation import jobs
 from annotation.errors import Conflict
-from annotation.models import Delivery, Job
+from annotation.models import Delivery, Job, Round
 from annotation.workflow.adjudication import adjudicating
 from annotation.workflow.webhooks import finished_rounds
 from tests.support.outside import import_gold, undo_last_import
@@ -90,7 +91,8 @@ def test_a_file_of_gold_makes_few_small_messages_whose_ids_fetch_the_items(team,
     import_gold(team, [{"id": uid, "text": f"Text {uid}", "label": "neutral"} for uid in ids])
     assert max(len(each.body.encode()) for each in Delivery.objects.all()) < 20_000
     parts = [data["items"] for _, data in news()]
-    assert ([len(part) for part in parts[:2]], len(parts)) == ([100, 100], 4)
+    assert ([len(part) for part in parts[:2]], len(parts)) == ([100, 100], 9)
+    assert max(len(urlencode({"ids": part}, doseq=True)) for part in parts) < 8_000
     assert [uid for part in parts for uid in part] == ids
     fetched = {row["id"]: row["gold"] for row in team.lead.rows("items/", ids=parts[0])}
     assert fetched == {uid: {"sentiment": "neutral"} for uid in parts[0]}
@@ -152,6 +154,42 @@ def test_a_round_is_announced_each_time_that_it_finishes(team, add_webhook):
     assert news() == [finished()]
     team.lead.patch("rounds/1/", state="closed")
     assert news() == []
+
+
+def test_work_that_comes_and_is_done_between_two_looks_is_announced(team, add_webhook):
+    add_webhook(events=["round.finished"])
+    team.add_items(1)
+    team.open_main()
+    team.ann.label()
+    assert news() == [finished()]
+    team.add_items(1)
+    team.ann.label()
+    assert (news(), news()) == ([finished()], [])
+    team.lead.post("questions/", name="topic", labels=["food", "service"])
+    team.ann.label({"sentiment": "positive", "topic": "food"})
+    team.lead.patch("rounds/1/", state="closed")
+    assert news() == [finished()]
+
+
+def test_a_round_is_not_announced_while_a_job_may_add_work(team, add_webhook):
+    add_webhook(events=["round.finished"])
+    team.add_items(1)
+    team.open_main()
+    team.ann.label()
+    job = Job.objects.create(project=team.project, actor=team.lead.actor, task="replan_round")
+    assert news() == []
+    job.delete()
+    assert news() == [finished()]
+
+
+def test_looking_costs_no_query_for_each_round(team, add_webhook, django_assert_num_queries):
+    team.add_items(1)
+    team.open_main()
+    plan = {"kind": "main", "ready": True, "overlap": 1, "guideline_version": 0}
+    Round.objects.bulk_create(Round(project=team.project, number=n, **plan) for n in range(2, 30))
+    add_webhook()
+    with django_assert_num_queries(2):
+        finished_rounds.poll()
 
 
 def test_a_round_that_is_closed_says_whether_it_was_complete(team, add_webhook):
