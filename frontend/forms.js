@@ -7,7 +7,7 @@
  *     data-confirm="Are you sure?"
  *     data-started-from="{…}"          the version that the form shows, from the tag `started_from`
  *     data-without="version notes"     on a button: fields that its own route does not take
- *     data-reveal="link"               stay, and show this field of the reply for copying
+ *     data-reveal="link"               stay, and show this field of the reply for copying; fires `revealed`
  *
  * A field named `a.b` nests and `a[]` is a list. A checkbox is a boolean, unless in a list. An
  * empty number, choice or data-null field is left out, or is null with data-null="send".
@@ -152,6 +152,7 @@ export async function submit(event) {
       return moveOn(options.then?.replace(/\{(\w+)\}/g, fill), options.done);
     }
     reveal(form, reply[options.reveal], options.done);
+    form.dispatchEvent(new CustomEvent("revealed", { detail: reply }));
   } catch (error) {
     showError(form, error);
   }

@@ -1,6 +1,7 @@
 """The admin's pages for webhooks."""
 
 from django.contrib.auth.models import User
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -36,6 +37,7 @@ def new(request: HttpRequest) -> HttpResponse:
 def show(request: HttpRequest, webhook: int) -> HttpResponse:
     admin, state = signed_in(request), choice(request, "state", Delivery.State.values)
     found = subscriptions.access_webhook(admin, webhook)
+    log = deliveries.log(admin, webhook, state).annotate(slug=F("project__slug"))
     context = _choices(admin) | {
         "webhook": found,
         "api": f"/api/v1/webhooks/{found.pk}/",
@@ -44,9 +46,10 @@ def show(request: HttpRequest, webhook: int) -> HttpResponse:
         "is_readable": signing.is_readable(found),
         "counts": deliveries.counts(found),
         "has_failed": deliveries.unsuccessful(found).exists(),
+        "fault": deliveries.latest_fault(found) if found.failures else "",
         "states": Delivery.State.choices,
         "state": state,
-        "page": paged(request, deliveries.log(admin, webhook, state), 20),
+        "page": paged(request, log, 20),
         "worker_is_running": jobs.worker_is_running,
     }
     return render(request, "webhooks/show.html", context)

@@ -16,6 +16,12 @@ all.form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.readOnly) event.preventDefault();
 });
 
+// From here on, a reload leads to the new webhook, where an empty form would suggest that it was not added.
+document.querySelector("#new-webhook")?.addEventListener("revealed", ({ detail }) => {
+  history.replaceState(null, "", `../${detail.id}/`);
+  document.querySelector("#after-adding a").href = location.href;
+});
+
 /** Reloads once the worker has tried it, but not while that would lose an edit or a new secret. */
 async function follow(address) {
   const delivery = await call("GET", address).catch(() => null);

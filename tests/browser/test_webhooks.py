@@ -26,8 +26,10 @@ def test_an_admin_adds_a_webhook_and_a_worker_sends_to_it_while_another_hangs(
         page.get_by_role("button", name="Add webhook").click()
         page.get_by_label("To copy").press("Enter")
         secret = page.get_by_label("To copy").input_value()
-        page.get_by_role("link", name="I have copied the secret").click()
-        page.get_by_role("link", name="Pipeline").click()
+        onward = page.get_by_role("link", name="I have copied the secret")
+        expect(onward).to_have_attribute("href", page.url)
+        page.reload()
+        expect(page.get_by_role("heading", name="Pipeline")).to_be_visible()
 
         api.finish(api.upload(f"{project}imports/", "texts.csv", "id,text\nsoup-1,Cold soup.\n"))
         plan = {"kind": "main", "overlap": 1, "skip_pilot_reason": "A test."}
@@ -44,7 +46,7 @@ def test_an_admin_adds_a_webhook_and_a_worker_sends_to_it_while_another_hangs(
 
         receiver.answer = reply(404)
         page.get_by_role("button", name="Send a test").click()
-        expect(page.get_by_text("The receiver answered 404 Not Found.")).to_be_visible()
+        expect(page.get_by_text("attempt failed. The receiver answered 404")).to_be_visible()
         page.get_by_role("button", name="Pause").click()
         expect(page.get_by_text("An admin has paused it.")).to_be_visible()
         page.get_by_text("Settings", exact=True).click()

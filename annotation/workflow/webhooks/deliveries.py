@@ -41,6 +41,12 @@ def unsuccessful(webhook: Webhook) -> QuerySet[Delivery]:
     return undelivered.filter(attempts__gt=0).exclude(event=Delivery.TEST)
 
 
+def latest_fault(webhook: Webhook) -> str:
+    """Why it is failing. The log hides that, since the oldest messages are tried first."""
+    tried = webhook.deliveries.filter(state__in=UNDELIVERED).exclude(fault="")
+    return tried.order_by("-attempted_at").values_list("fault", flat=True).first() or ""
+
+
 def send_test(admin: User, webhook: int) -> Delivery:
     """A worker sends it, as it does all messages, so the test shows what the worker can reach."""
     with transaction.atomic():
