@@ -58,6 +58,7 @@ def test_the_demo_is_three_projects_in_mid_flight_that_are_built_once(site, clie
     assert lists.status(lists.of(project).get()).predictions > 20
     scores = client.get("/api/v1/projects/demo-replies/leaderboard/").json()["scores"]
     assert scores["careful"]["value"] > scores["hasty"]["value"]
+    assert "hasty" not in scores["careful"]["not_told_apart_from"]
     assert adjudicating.disputed(marker.project).exists()
     assert queue.take(judge, 1)
     assert queue.take(marker, 1)

@@ -16,7 +16,7 @@ CRITERIA = {
     "helpful": "It answers the question, with what the guest needs to act.",
     "courteous": "A guest would feel well treated.",
 }
-PAIRS_EACH = 16  # of 72 pairs at an overlap of 2, which leaves some for the visitor
+PAIRS_EACH = 34  # of 144 pairs at an overlap of 2, which leaves some for the visitor
 NOISE = 0.45  # the spread of a reader's impression, in points
 TIE = 0.4  # impressions that differ by less
 
