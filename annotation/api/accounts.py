@@ -25,6 +25,9 @@ class UserOut(UserFlags):
 
 class ListedUser(UserOut):
     sign_on = s.BooleanField(source="is_connected", help_text="Whether single sign-on reaches it.")
+    address = s.CharField(
+        allow_null=True, help_text="The verified mail address at its last sign-on, if any."
+    )
 
 
 class LinkOut(Shape):

@@ -1,5 +1,6 @@
 """Single sign-on by OpenID Connect. It is off unless an issuer is named."""
 
+import difflib
 import json
 import re
 from contextlib import suppress
@@ -11,11 +12,34 @@ from goldsmith.settings.environment import env
 _DOMAIN = r"\*|[a-z0-9-]+(\.[a-z0-9-]+)+"
 # Plain HTTP would show the client secret to the network, so it is for loopback alone.
 _ISSUER = r"(https://[\w.-]+|http://(localhost|127\.0\.0\.1|\[::1\]))(:\d{1,5})?(/[^\s?#]*)?"
+_QUOTED = r"'[^']*'|\"[^\"]*\""
+_VARIABLES = (
+    *("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "OIDC_NAME", "OIDC_DOMAINS"),
+    *("OIDC_GROUPS", "OIDC_GROUPS_CLAIM", "OIDC_SCOPES", "PASSWORDS"),
+)
+
+
+def _refuse_misspellings() -> None:
+    """A rule under a name that nothing reads would let in the people it was to keep out.
+
+    Only near misses are refused, as Kubernetes makes up variables from the names of services.
+    """
+    for variable, value in env.ENVIRON.items():
+        name = variable.removeprefix(env.prefix)
+        if name == variable or name in _VARIABLES or not value:
+            continue
+        if meant := difflib.get_close_matches(name.upper(), _VARIABLES, cutoff=0.85):
+            raise ImproperlyConfigured(
+                f"{variable} is not a setting. Did you mean {env.prefix}{meant[0]}?"
+            )
 
 
 def _text(name: str) -> str:
     # Not `env.str`, which takes a secret that starts with "$" for the name of another variable.
-    return str(env.ENVIRON.get(env.prefix + name, "")).strip()
+    given = str(env.ENVIRON.get(env.prefix + name, "")).strip()
+    # A shell and Compose take the quotes off a value, but `docker run --env-file` leaves them on.
+    quoted = re.fullmatch(_QUOTED, given)
+    return given[1:-1].strip() if quoted else given
 
 
 def _names(name: str) -> list[str]:
@@ -48,6 +72,7 @@ if (_passwords := _text("PASSWORDS").lower() or "on") not in ("on", "off"):
 PASSWORDS_ALLOWED = _passwords == "on"
 
 if OIDC_ISSUER or OIDC_CLIENT_ID or OIDC_CLIENT_SECRET:
+    _refuse_misspellings()
     if not re.fullmatch(_ISSUER, OIDC_ISSUER):
         raise ImproperlyConfigured("GOLDSMITH_OIDC_ISSUER must look like https://host/path.")
     if not (OIDC_CLIENT_ID and OIDC_CLIENT_SECRET):

@@ -28,6 +28,8 @@ from rest_framework.test import APIClient
 
 from annotation.formats import release
 from annotation.models import Assignment, Item
+from annotation.workflow.accounts import identities
+from annotation.workflow.accounts.admission import Identity
 from tests.machine.checked_project import CheckedProject, pick
 from tests.machine.ledger import HIDDEN, Answer
 from tests.support import releases
@@ -353,6 +355,17 @@ class Workflow(CheckedProject):
         self.ask("patch", f"/users/{name}/", self.admin, active=False)
         self.the_rules_hold()
         self.ask("patch", f"/users/{name}/", self.admin, active=True)
+
+    @rule(name=annotator, too_early=flag)
+    def connect_and_disconnect(self, name, too_early):
+        """Their work stays theirs, even if they sign on first and so get a second account."""
+        user, identity = self.people[name].user, Identity(name, name, "", None)
+        if too_early:
+            assert identities.sign_in(identity, invited=True) != user
+        identities.connect(user, identity)
+        assert identities.sign_in(identity) == user
+        self.the_rules_hold()
+        self.admin.delete(f"/users/{name}/sign-on/")
 
     @rule(n=number, withdraws=flag)
     def a_crowd_worker_comes(self, n, withdraws):

@@ -119,6 +119,23 @@ def test_the_same_name_or_address_never_opens_another_account(provider, sign_on)
     assert names == ["ann-2", "ann-3", "Zoë-b"]
 
 
+def test_an_admin_tells_namesakes_apart_by_their_verified_addresses(provider, sign_on, configure):
+    configure(OIDC_DOMAINS="*")
+    root = Person("root", admin=True)
+    provider.know("other-id", **ANN | {"email": "a.lee@example.org"})
+    provider.know("unsure-id", **ANN | {"email": "dean@example.org", "email_verified": False})
+    for each in ("ann-id", "other-id", "unsure-id"):
+        sign_on(subject=each)
+    assert {row["username"]: row["address"] for row in root.rows("/users/")} == {
+        "ann": "ann@example.org",
+        "ann-2": "a.lee@example.org",
+        "ann-3": None,
+        "root": None,
+    }
+    page = root.browser().get("/people/").text
+    assert ("a.lee@example.org" in page, "dean@" in page) == (True, False)
+
+
 def test_long_subjects_that_differ_in_the_case_of_their_last_letter_are_two_people(
     provider, sign_on
 ):
@@ -352,10 +369,17 @@ def test_the_rules_hold_at_each_sign_in_and_a_session_lasts_half_a_day(
     provider.know("ann-id", **ANN, groups=["alumni"])
     refused = sign_on()
     assert (refused.status_code, who(refused.client)) == (403, None)
-    assert log()[-1].startswith("ann was refused at sign-on: none of the groups")
+    assert log()[-1].startswith("ann was refused at sign-on: the sign-on service sent none")
     assert asked(refused.client.post("/sign-in/", PRESS))["prompt"] == "login"
     with time_machine.travel(timezone.now() + timedelta(hours=12, minutes=1)):
         assert who(browser) is None
+
+
+def test_the_log_of_a_refusal_shows_what_the_provider_sent(provider, sign_on, configure, caplog):
+    configure(OIDC_GROUPS="lab")
+    provider.know("ann-id", **ANN, groups=["/lab", "two\nlines"])
+    assert "/lab" not in sign_on().text
+    assert "address 'ann@example.org', groups ['/lab', 'two\\nlines']" in caplog.text
 
 
 def test_with_no_rule_it_takes_an_invite_and_no_invite_gets_round_a_rule(
@@ -436,12 +460,18 @@ def test_a_connection_is_not_finished_for_an_account_that_is_no_longer_signed_in
     assert not SocialAccount.objects.exists()
 
 
-def test_a_second_account_made_by_mistake_gives_way(sign_on):
+def test_a_second_account_made_by_mistake_gives_way_with_its_tokens(provider, sign_on):
     ann = Person("ann")
     mistaken = sign_on().client
-    assert "Your username here is ann-2" in mistaken.get("/").text
+    welcome = mistaken.get("/").text
+    assert "Your username here is ann-2" in welcome
+    assert "If you had one here before, sign out" in welcome
+    token = user_accounts.create_token(User.objects.get(username="ann-2"), "script")[1]
     sign_on("/account/", browser=ann.browser())
     assert (who(sign_on().client), who(mistaken)) == ("ann", None)
+    assert who(Browser(headers={"Authorization": f"Bearer {token}"})) is None
+    provider.know("other-id", **ANN)
+    assert "If you had one" not in sign_on(subject="other-id").client.get("/").text
 
 
 def test_after_signing_out_the_provider_is_asked_who_is_there(sign_on):
@@ -530,3 +560,29 @@ def test_it_is_off_by_default(db):
 def test_settings_that_cannot_work_stop_the_start(configure, variables, named):
     with pytest.raises(ImproperlyConfigured, match=named):
         configure(**variables)
+
+
+def test_settings_may_be_empty_or_keep_the_quotes_of_an_env_file(configure, settings):
+    configure(
+        OIDC_ISSUER='"https://id.example.org/"',
+        OIDC_CLIENT_ID="goldsmith\r",
+        OIDC_CLIENT_SECRET="'$e\"cret'",
+        OIDC_NAME="King's",
+        OIDC_GROUPS="'[\"a,b\"]'",
+        OIDC_DOMAINS="",
+        PASSWORDS='""',
+        OIDC_SERVICE_HOST="made up by Kubernetes",
+    )
+    assert (settings.OIDC_ISSUER, settings.OIDC_NAME) == ("https://id.example.org", "King's")
+    assert (settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET) == ("goldsmith", '$e"cret')
+    assert (settings.OIDC_GROUPS, settings.OIDC_DOMAINS) == (["a,b"], [])
+    assert settings.PASSWORDS_ALLOWED
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("OIDC_GROUP", "OIDC_GROUPS"), ("ODIC_DOMAINS", "OIDC_DOMAINS"), ("PASSWORD", "PASSWORDS")],
+)
+def test_a_misspelt_rule_does_not_count_as_no_rule(provider, configure, typed, meant):
+    with pytest.raises(ImproperlyConfigured, match=f"Did you mean GOLDSMITH_{meant}"):
+        configure(**{typed: "x"})

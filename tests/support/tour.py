@@ -13,6 +13,8 @@ from django.test import Client
 from django.urls import resolve
 
 from annotation.models import Event, Item, Job
+from annotation.workflow.accounts import identities
+from annotation.workflow.accounts.admission import Identity
 from annotation.workflow.results import estimates
 from tests.support.chat_service import KEY, answering, completion, shared_service
 from tests.support.people import Person
@@ -52,7 +54,7 @@ class Tour:
             *(self.define, self.bring_items, self.write_guidelines, self.label, self.review),
             *(self.steer, self.bring_labels, self.train, self.use_workbench),
             *(self.ask_language_model, self.write_word_list, self.release, self.start_from_files),
-            *(self.rank_systems, self.add_webhook),
+            *(self.rank_systems, self.add_webhook, self.manage_accounts),
         ):
             part()
 
@@ -367,6 +369,15 @@ class Tour:
         self("post", f"/webhooks/{key}/deliveries/{delivery}/retry/", admin)
         self("post", f"/webhooks/{key}/deliveries/retry/", admin)
         self.values |= {"webhook": key, "delivery": delivery}
+
+    def manage_accounts(self):
+        """The provider's claims are free text too. The second account stays connected."""
+        admin = Person("registrar", admin=True)
+        first, _ = (
+            identities.sign_in(Identity(subject, "guest", f"{HOSTILE}@a.org", None), invited=True)
+            for subject in (SHORT, HOSTILE)
+        )
+        self("delete", f"/users/{first.username}/sign-on/", admin)
 
     def write_word_list(self):
         words = {CALM: [HOSTILE, "aaaaa"], CROSS: ["/b{5}/"]}

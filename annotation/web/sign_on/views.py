@@ -91,7 +91,7 @@ def callback(request: HttpRequest) -> HttpResponse:
     try:
         user, destination = _carry_out(request, errand, identity)
     except Refusal as refusal:
-        log.warning("Sign-on refused the subject %r: %s", identity.subject, refusal)
+        log.warning("Sign-on refused (%s). %s", identity, refusal)
         page = _notice(request, errand, "You cannot sign in this way", str(refusal), refusal.status)
         return ask_again(page)
     is_new = user.last_login is None
@@ -101,9 +101,20 @@ def callback(request: HttpRequest) -> HttpResponse:
         messages.success(request, f"Your account is connected to {settings.OIDC_NAME}.")
     elif is_new and destination == reverse("projects"):  # a project's pages show no messages
         messages.success(request, f"Welcome. Your username here is {user.username}.")
+        if not errand.link and identities.any_unconnected():
+            messages.info(request, _about_an_earlier_account())
     response = redirect(destination)
     response.delete_cookie(ASK_AGAIN_COOKIE, samesite="Lax")
     return response
+
+
+def _about_an_earlier_account() -> str:
+    """Said at once, as only a second account that has been in no project gives way by itself."""
+    if settings.PASSWORDS_ALLOWED:
+        remedy = "sign out, sign in with its password, and press Connect on its account page"
+    else:
+        remedy = "ask an admin for a link to it"
+    return f"This account is new. If you had one here before, {remedy}."
 
 
 def _carry_out(request: HttpRequest, errand: Errand, identity: Identity) -> tuple[User, str]:

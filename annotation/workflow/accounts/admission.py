@@ -18,6 +18,12 @@ class Identity:
     address: str  # empty unless the provider vouches for it
     groups: frozenset[str] | None  # None if the provider said nothing of groups
 
+    def __str__(self) -> str:
+        """For the server's log, from which an admin learns how the provider spells a group."""
+        groups = "no groups" if self.groups is None else f"groups {sorted(self.groups)!r}"
+        address = f"address {self.address!r}" if self.address else "no verified address"
+        return f"subject {self.subject!r}, name {self.name[:100]!r}, {address}, {groups[:2000]}"
+
 
 def identity_in(id_token: Claims, userinfo: Claims) -> Identity:
     """Providers differ in which of the two holds a claim."""
@@ -81,12 +87,12 @@ def obstacle(identity: Identity) -> str:
     """Why the rules keep this person out, if they do."""
     if domains := required_domains():
         if not identity.address:
-            return "the sign-on service vouches for no mail address"
+            return "the sign-on service sent no verified mail address"
         if _domain(identity.address) not in domains:
-            return f"the address {identity.address} is not in a domain that may enter"
+            return f"{identity.address} is not in an allowed domain"
     if settings.OIDC_GROUPS:
         if identity.groups is None:
             return "the sign-on service sent no groups"
         if identity.groups.isdisjoint(settings.OIDC_GROUPS):
-            return "none of the groups that the sign-on service sent may enter"
+            return "the sign-on service sent none of the allowed groups"
     return ""

@@ -13,7 +13,9 @@ from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import NullIf
 
 from annotation.errors import Conflict, Forbidden
 from annotation.models import Annotator, EventKind, Link
@@ -48,15 +50,25 @@ def connection_of(user: User) -> SocialAccount | None:
 
 
 def accounts(admin: User) -> QuerySet[User]:
-    """All accounts, each with `is_connected`."""
+    """All accounts, each with `is_connected` and the `address` of its last sign-on, or None."""
     own = _connections().filter(user=OuterRef("pk"))
-    return user_accounts.all_users(admin).annotate(is_connected=Exists(own))
+    stored = NullIf(KT("extra_data__address"), Value(""), output_field=TextField())
+    address = Subquery(own.values(text=stored))
+    return user_accounts.all_users(admin).annotate(is_connected=Exists(own), address=address)
 
 
 def unconnected(admin: User) -> QuerySet[User]:
     """The accounts that sign-on does not reach, less the blocked."""
-    active = user_accounts.all_users(admin).filter(is_active=True)
-    return active.exclude(pk__in=_connections().values("user"))
+    return user_accounts.all_users(admin).filter(pk__in=_unconnected())
+
+
+def any_unconnected() -> bool:
+    """Whether a newcomer may be the owner of an account that sign-on does not reach."""
+    return _unconnected().exists()
+
+
+def _unconnected() -> QuerySet[User]:
+    return User.objects.filter(is_active=True).exclude(pk__in=_connections().values("user"))
 
 
 def _owner(identity: Identity) -> User | None:
@@ -75,7 +87,7 @@ def admit(identity: Identity) -> None:
     if reason := reason or admission.obstacle(identity):
         if owner:
             record(owner, EventKind.SIGN_ON_REFUSED, reason=reason)
-        raise Forbidden(f"You may not enter: {reason}. An admin of this site can tell you more.")
+        raise Forbidden(f"You may not enter: {reason}. If that is a mistake, tell an admin.")
 
 
 @transaction.atomic
@@ -131,12 +143,20 @@ def _attach(user: User, identity: Identity) -> None:
             raise Conflict(
                 f"You sign on as “{other.username}” already. An admin can disconnect that account."
             )
-        _connections().filter(user=other).delete()
-        _drop_password(other)
-        record(user, EventKind.SIGN_ON_DISCONNECTED, account=other.username)
+        _retire(other, by=user)
     _store(user, identity)
     Link.objects.filter(purpose=Link.Purpose.PASSWORD, user=user).delete()  # it could undo this
     record(user, EventKind.SIGN_ON_CONNECTED, issuer=settings.OIDC_ISSUER)
+
+
+def _retire(second: User, by: User) -> None:
+    """Blocks it too: its API tokens would outlast a block of the account that its owner keeps."""
+    _connections().filter(user=second).delete()
+    second.is_active = False
+    second.save(update_fields=["is_active"])
+    _drop_password(second)
+    record(by, EventKind.SIGN_ON_DISCONNECTED, account=second.username)
+    record(by, EventKind.ACCOUNT_BLOCKED, account=second.username)
 
 
 def _is_in_use(user: User) -> bool:
