@@ -44,6 +44,9 @@ def goldsmith(site, monkeypatch):
 def empty(settings, tmp_path):
     def empty_the_site():
         call_command("flush", interactive=False, inhibit_post_migrate=True)
+        with connection.cursor() as cursor:  # PostgreSQL's TRUNCATE fires no trigger
+            cursor.execute("DELETE FROM search_terms")
+            cursor.execute("DELETE FROM search_queue")
         settings.MEDIA_ROOT = tmp_path / "new-files"
 
     return empty_the_site
