@@ -34,6 +34,11 @@ def require_room_for_rows() -> None:
             raise OperationalError(*full.args) from full
 
 
+def has_room_for_long_log() -> bool:
+    """On a small disk, a long log and its copy in the database would use up the reserve."""
+    return _spare(_database_folder()) > RESERVE_BYTES
+
+
 def prepare_database() -> None:
     """SQLite keeps the pages of deleted rows, unless its file is laid out to give them back.
 

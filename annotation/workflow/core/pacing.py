@@ -13,6 +13,7 @@ from itertools import repeat
 from django.db import connection
 from django.utils import timezone
 
+from annotation import disk_space
 from annotation.models import Assignment
 
 QUIET_AFTER = timedelta(minutes=5)
@@ -43,7 +44,8 @@ def batch_sizes(usual: int) -> Iterator[int]:
 @contextmanager
 def bulk_writes() -> Iterator[None]:
     """Set up this connection to SQLite for many writes. It then sorts in memory, so sort little."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    is_tunable = connection.vendor == "sqlite" and not connection.in_atomic_block
+    if not (is_tunable and disk_space.has_room_for_long_log()):
         yield
         return
     connection.ensure_connection()
