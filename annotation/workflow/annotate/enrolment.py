@@ -16,7 +16,7 @@ from annotation.workflow.core import pacing
 from annotation.workflow.core.draws import even_draws
 from annotation.workflow.core.transactions import (
     BATCH,
-    bare,
+    among_rising,
     batched,
     key_batches,
     keys_after,
@@ -106,7 +106,7 @@ def _enrol(
             keys = [key for key in keys if key > round.last_item]
         if round.is_closed or not keys:
             return
-        earlier = Entry.objects.filter(_among("item", keys))
+        earlier = Entry.objects.filter(among_rising("item", keys))
         revisits = set(earlier.values_list("item", flat=True))
         if round.further:
             leases.withdraw(earlier.exclude(round__state=Round.State.CLOSED).unfinished())
@@ -119,13 +119,6 @@ def _enrol(
         settling.settle(project, list(revisits | settling.with_source_labels(project, keys)))
 
 
-def _among(field: str, keys: Sequence[int]) -> Q:
-    """`keys` are rising. Those of one file mostly have no gaps, and a range is quicker to read."""
-    if keys[-1] - keys[0] + 1 == len(keys):
-        return Q((f"{field}__gte", keys[0]), (f"{field}__lte", keys[-1]))
-    return Q((f"{field}__in", bare(keys)))
-
-
 def _new_entries(
     round: Round,
     keys: Sequence[int],
@@ -135,7 +128,7 @@ def _new_entries(
     lowest: Mapping[str, float],
 ) -> NewRows:
     """Entries for these items, which are counted in `round`. `prior` has their earlier answers."""
-    items = Item.objects.filter(_among("pk", keys)).with_text()
+    items = Item.objects.filter(among_rising("pk", keys)).with_text()
     split_of = dict(items.order_by("pk").values_list("pk", "split"))
     marked = items.filter(Q(bridge=True) | Q(excluded=True) | Q(quoted=True) | Q(reserved=True))
     flags = list(marked.values_list("pk", "bridge", "excluded", "quoted", "reserved"))

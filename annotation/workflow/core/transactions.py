@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from django.core.files import locks
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.access import Can, require, require_open
@@ -107,6 +107,13 @@ def batched(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
 def bare(values: Sequence[int | str]) -> Any:
     """For an `__in` lookup. Django would convert each value, which outlasts the query itself."""
     return RawSQL(", ".join(["%s"] * len(values)), values) if values else ()
+
+
+def among_rising(field: str, keys: Sequence[int]) -> Q:
+    """Matches these rising keys. Most often they have no gaps, and a range is quicker to read."""
+    if keys[-1] - keys[0] + 1 == len(keys):
+        return Q((f"{field}__gte", keys[0]), (f"{field}__lte", keys[-1]))
+    return Q((f"{field}__in", bare(keys)))
 
 
 def key_batches(rows: QuerySet[Any], size: int = BATCH) -> Iterator[list[int]]:

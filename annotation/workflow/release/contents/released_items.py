@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 from django.db import connection
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, Concat
 
 from annotation.formats.release.layout import IN_DOCUMENT, Row
@@ -29,7 +29,7 @@ from annotation.models import (
 )
 from annotation.workflow.agreement import reports
 from annotation.workflow.core import long_texts, specs
-from annotation.workflow.core.transactions import bare, batched, locked
+from annotation.workflow.core.transactions import among_rising, batched, locked
 
 # These two bound a batch's memory, and how long it keeps annotators waiting for the lock.
 READ_BATCH = 2000  # items
@@ -147,7 +147,7 @@ class ItemReader:
         whole = Concat("text", *others, output_field=TextField())
         questions = len(specs.questions(self._project))
         for keys in long_texts.batches(Item.objects.of(self._project), READ_BATCH, whole):
-            annotations = Annotation.with_staged.filter(_among(keys, "item__pk")).count()
+            annotations = Annotation.with_staged.filter(among_rising("item__pk", keys)).count()
             parts = ceil((len(keys) + annotations) * max(questions, 1) / MAX_ANSWERS)
             yield from batched(keys, ceil(len(keys) / parts))
 
@@ -178,7 +178,8 @@ class ItemReader:
         return list(batch.values())
 
     def _queries(self, keys: Sequence[int]) -> list[QuerySet[Any, Any]]:
-        items, theirs = Item.objects.filter(_among(keys, "pk")), _among(keys, "item__pk")
+        items = Item.objects.filter(among_rising("pk", keys))
+        theirs = among_rising("item__pk", keys)
         not_random = Entry.objects.filter(theirs, picked__in=(Picked.MODEL, Picked.LEFTOVER))
         # A subquery by key, or SQLite scans all of a round's annotations for every batch.
         wanted = Annotation.with_staged.filter(theirs).values("pk")
@@ -191,10 +192,3 @@ class ItemReader:
             not_random.values_list("item", "picked"),
             self._annotations.filter(pk__in=wanted).order_by("pk").values_list(*_ANNOTATION_FIELDS),
         ]
-
-
-def _among(keys: Sequence[int], field: str) -> Q:
-    """Matches these rising keys. Most often they have no gaps, and a range is read quicker."""
-    if keys[-1] - keys[0] < len(keys):
-        return Q((f"{field}__range", (keys[0], keys[-1])))
-    return Q((f"{field}__in", bare(keys)))
