@@ -9,7 +9,7 @@ from annotation.stats.agreement.distances import Distance
 from annotation.stats.cells import Cells, renumber, share, sum_by
 from annotation.stats.judgments import Floats, Ints, Judgments
 
-NO_SHARED_ITEMS = "there are no shared items: none has answers from two annotators"
+NO_SHARED_ITEMS = "there are no shared items, with answers from two annotators"
 NO_VARIATION = "every answer is the same, so agreement cannot be told apart from chance"
 
 

@@ -42,7 +42,7 @@ def headline(found: Prevalence, name: str) -> str:
     if name == MEAN:
         return f"Over {items}, the mean is {with_range(overall)}."
     share = f"{figure(overall.value, name)} (95% interval {interval(overall, name)})"
-    return f"Of {items}, {share} are “{name}”."
+    return f"Of {items}, {share} have the label “{name}”."
 
 
 def basis(found: Prevalence, model: str) -> str:

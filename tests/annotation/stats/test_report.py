@@ -18,7 +18,7 @@ from tests.annotation.stats.samples import from_columns, from_ratings, simulated
 
 def test_with_no_shared_items_everything_is_undefined():
     report = build_report(from_columns("x-", "-y")).as_json()
-    reason = "there are no shared items: none has answers from two annotators"
+    reason = "there are no shared items, with answers from two annotators"
     assert list(report["coefficients"].values()) == [{"value": None, "reason": reason, "n": 0}] * 5
     assert report["verdict"]["state"] == "undefined"
 
