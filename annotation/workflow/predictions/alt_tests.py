@@ -50,7 +50,8 @@ def run(
 ) -> Replacement:
     """In one round, or in all rounds that count."""
     kind = kind_of(question)
-    answered = Annotation.objects.filter(round__project=project).values("item")
+    scope = Q(round=round) if round else Q(round__project=project)
+    answered = Annotation.objects.filter(scope).values("item")
     items = Item.objects.filter(pk__in=answered)
     uids = dict(items.values_list("pk", "uid").iterator())
     # Trying models here is tuning, so test items stay out. So do those that it was shown answered.
