@@ -195,7 +195,7 @@ def compare(scratch, given):
             said = run(checkout, folder, "measure", given)
             print(f"{checkout}: {said}", flush=True)
             figures[checkout].append([float(each) for each in FIGURES.search(said).groups()])
-    if given.beside:
+    if given.beside and given.jobs:
         ours, theirs = (np.median(each, axis=0) for each in figures.values())
         cpu, wall, _, peak = theirs / ours
         whole = (theirs[0] + theirs[2]) / (ours[0] + ours[2])

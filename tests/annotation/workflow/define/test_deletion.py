@@ -14,7 +14,13 @@ from tests.support import holdings
 from tests.support.people import SLUG, Person
 from tests.support.team import SENTIMENT, Team, as_file
 
-OF_ACCOUNTS = ("auth.User", "knox.AuthToken", "annotation.ApiToken", "annotation.AccountEvent")
+OF_ACCOUNTS = (
+    "auth.User",
+    "knox.AuthToken",
+    "annotation.ApiToken",
+    "annotation.AccountEvent",
+    "socialaccount.SocialAccount",
+)
 
 
 def test_a_project_is_deleted_only_by_its_name(team):
