@@ -11,6 +11,8 @@ from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browsers import intercept
+
 QUESTION = {"name": "tone", "labels": ["kind", "rude"]}
 DENY_STORAGE = """for (const name of ["localStorage", "sessionStorage"])
     Object.defineProperty(window, name, { get() { throw new Error("Denied"); } })"""
@@ -101,7 +103,7 @@ def test_answers_queued_offline_reach_their_author_after_another_worker_came(cro
     first = crowd.join(pages.open(), "?PROLIFIC_PID=ann")
     first.wait_for_selector(".passage")
     pages.allow(first, "net::ERR_")
-    first.route("**/api/**", lambda route: route.abort())
+    intercept(first, "**/api/**", lambda route: route.abort())
     press(first, "1", "1")
     second = crowd.join(first.context.new_page(), "?PROLIFIC_PID=bob")
     press(second, "2")

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_faults import CROSS, GLAD, MOOD, second_tab, shown, sign_in, study_of
+from tests.support.browsers import intercept
 from tests.support.server import wait_for
 from tests.support.studies import Study
 
@@ -66,7 +67,7 @@ def test_half_a_form_survives_reload_undo_history_skip_and_a_change_of_device(ne
         expect(page.locator(".token .tag")).to_have_text(["V", "", ""])
         expect(page.get_by_text("1 span.")).to_be_visible()
 
-    page.route("**/draft/", lambda route: route.abort())
+    intercept(page, "**/draft/", lambda route: route.abort())
     person.allow("net::ERR_")
     page.reload()
     is_back(page)
@@ -117,7 +118,7 @@ def test_a_refused_answer_comes_back_whole_and_its_notice_goes_once_it_is_saved(
     study, page = study_with(person, [MOOD, NOTE], items=2), person.page
     person.allow(409)
     refuse = {"status": 409, "json": {"detail": "Not now."}}
-    page.route("**/annotation/", lambda route: route.fulfill(**refuse), times=1)
+    intercept(page, "**/annotation/", lambda route: route.fulfill(**refuse), times=1)
     study.press("2 o k Enter")
     saying(page, "1 answer refused")
     expect(page.locator("#answered")).to_have_text("0")
@@ -248,7 +249,7 @@ def test_25_items_are_at_hand_and_signing_out_warns_and_any_page_sends_them(new_
             page.once("dialog", lambda dialog: dialog.dismiss())
             click(page, "Sign out")
         assert "25 items has not reached the server" in asked.value.message
-        page.route("**/annotation/", lambda route: route.abort())
+        intercept(page, "**/annotation/", lambda route: route.abort())
     page.goto("/")
     expect(page.get_by_text("Your work on 25 items is not saved.")).to_be_visible()
     page.unroute("**/annotation/")

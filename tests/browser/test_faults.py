@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import disks
+from tests.support.browsers import intercept
 from tests.support.studies import Study
 
 MOOD = {"name": "mood", "labels": ["glad", "cross"]}
@@ -64,7 +65,7 @@ def test_a_tab_sends_what_a_closed_one_could_not(new_person):
     person = new_person()
     study = study_of(person, 1)
     closed = second_tab(study.page)
-    closed.route("**/annotation/", lambda route: None)  # which never gets a reply
+    intercept(closed, "**/annotation/", lambda route: None)  # which never gets a reply
     shown(closed)
     closed.keyboard.press("2")
     closed.close()
@@ -132,7 +133,9 @@ def test_a_page_from_a_proxy_neither_saves_nor_refuses_an_answer(new_person, sta
     person = new_person()
     study, page = study_of(person, 1), person.page
     person.allow(404)
-    page.route("**/api/**", lambda route: route.fulfill(status=status, content_type="text/html"))
+    intercept(
+        page, "**/api/**", lambda route: route.fulfill(status=status, content_type="text/html")
+    )
     study.press("1")
     expect(page.locator("#saving")).to_have_text("1 answer not saved yet. Retrying…")
     page.unroute("**/api/**")

@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from annotation.formats.release import verify
+from tests.support.browsers import intercept
 
 KEYS = {"good": "1", "bad": "2"}
 TEXTS = {f"Meal {n} was {'good' if n % 2 else 'bad'}.": n for n in range(14)}
@@ -154,7 +155,7 @@ def test_a_team_goes_from_a_file_to_a_verified_release(new_person, pages):
     seen += label(one, 1)
     expect(one.locator("#saving")).to_have_text("All saved")
     pages.allow(one, "net::ERR_")
-    one.route("**/api/**", lambda route: route.abort())
+    intercept(one, "**/api/**", lambda route: route.abort())
     seen += label(one, 2)
     expect(one.locator("#saving")).to_contain_text("2 answers not saved yet")
     one.reload()

@@ -1,10 +1,13 @@
 """The journeys for choices and for a lost connection, in both browsers. Spans have their own."""
 
+from threading import Event
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_drafts import click, exported, saying, study_with
 from tests.browser.test_faults import CROSS, GLAD, MOOD, second_tab, shown, study_of
+from tests.support.browsers import wait_until_routed
 
 pytestmark = pytest.mark.firefox
 
@@ -53,6 +56,11 @@ def test_answers_outlast_a_lost_connection_a_reload_and_a_second_tab_and_arrive_
         given[text.removeprefix("Text ")] = GLAD if key == "1" else CROSS
         expect(tab.get_by_text(text, exact=True)).to_have_count(0)
 
+    blocked = Event()
+    page.context.route(
+        "**/annotation/", lambda route: route.abort() if blocked.is_set() else route.continue_()
+    )
+    wait_until_routed(page)
     with person.offline():
         answer(page, "1")
         answer(page, "2")
@@ -60,8 +68,7 @@ def test_answers_outlast_a_lost_connection_a_reload_and_a_second_tab_and_arrive_
         answer(page, "1")
         saying(page, "3 answers not saved yet. Retrying…")
         assert exported(study) == []
-        # Pages can be loaded again before answers get through.
-        page.context.route("**/annotation/", lambda route: route.abort())
+        blocked.set()  # so pages can be loaded again before answers get through
     page.reload()
     saying(page, "3 answers not saved yet. Retrying…")
     tab = second_tab(page)

@@ -35,7 +35,7 @@ def test_a_lead_defines_renames_and_merges_relations_and_attributes(new_person, 
     page.get_by_label("Value 1 of attribute 1", exact=True).fill("slight")
     page.get_by_role("button", name="Save question").click()
     page.get_by_role("link", name="Edit effects").click()
-    page.get_by_label("Take").select_option(label="brings on")
+    page.get_by_role("combobox", name="Take").select_option(label="brings on")
     page.get_by_role("button", name="Merge these").click()
     expect(page.get_by_text("The relation “brings on” is merged into “causes”.")).to_be_visible()
     (after,) = lead.api.get("projects/side-effects/")["questions"]

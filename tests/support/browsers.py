@@ -118,3 +118,17 @@ def firefox_by_webdriver(profile):
         receive()  # its greeting
         send("NewSession", timeouts={"implicit": PATIENCE * 1000})
         yield send
+
+
+def intercept(page, pattern, handler, **options):
+    """`page.route`, once it holds. Chromium can let a request through just after that returns."""
+    page.route(pattern, handler, **options)
+    wait_until_routed(page)
+
+
+def wait_until_routed(page):
+    probe = "**/healthz?probe"
+    page.route(probe, lambda route: route.fulfill(status=202, body=""))
+    ask = "fetch('/healthz?probe', { cache: 'no-store' }).then((reply) => reply.status)"
+    wait_for(lambda: page.evaluate(ask) == 202, "requests to be intercepted")
+    page.unroute(probe)
