@@ -12,7 +12,9 @@ def test_a_lead_cuts_a_transcript_into_sentences_and_labels_one_amid_the_others(
 ):
     lead = new_person()
     question = {"name": "tone", "labels": ["warm", "cold"]}
-    lead.api.post("projects/", {"slug": "talks", "name": "Talks", "questions": [question]})
+    all_train = {"validation_share": 0, "test_share": 0}  # only train items can be checks
+    setup = {"slug": "talks", "name": "Talks", "questions": [question]}
+    lead.api.post("projects/", setup | all_train)
     page = lead.page
     page.goto("/projects/talks/import/")
     file = {"name": "talk.txt", "mimeType": "text/plain", "buffer": TALK.encode()}
