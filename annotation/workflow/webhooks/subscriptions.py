@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
@@ -14,6 +13,7 @@ from annotation.access import Can, require, require_admin
 from annotation.errors import Conflict, Invalid, NotFound
 from annotation.models import Annotator, EventKind, Project, Webhook, WebhookEvent
 from annotation.workflow.accounts import account_log
+from annotation.workflow.core import outside_addresses
 from annotation.workflow.webhooks import finished_rounds, signing
 
 MAX_WEBHOOKS = 25  # each takes a thread and a connection to the database while it is sent to
@@ -140,14 +140,7 @@ def _save(webhook: Webhook) -> None:
 
 
 def _checked_address(address: str) -> str:
-    try:
-        parts = urlsplit(address)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        (parts.hostname or "").encode("idna")
-    except ValueError:
-        sound = False
-    if not sound or not all("!" <= character <= "~" for character in address):
-        raise Invalid("address", "Give an address such as https://example.org/goldsmith.")
+    parts = outside_addresses.parse(address, example="https://example.org/goldsmith")
     if "@" in parts.netloc or "#" in address:
         raise Invalid(
             "address", "The address may hold no password or “#”. The signature shows who sent it."

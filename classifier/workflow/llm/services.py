@@ -7,7 +7,6 @@ together with its address, so it cannot be used for another.
 import time
 from contextlib import closing
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -18,7 +17,7 @@ from annotation.errors import Conflict, Invalid, NotFound
 from annotation.kinds import DEFAULT_KIND, LabelSpec, Passage, QuestionSpec
 from annotation.models import EventKind
 from annotation.workflow.accounts import account_log
-from annotation.workflow.core import encryption
+from annotation.workflow.core import encryption, outside_addresses
 from classifier.learning.llm import replies
 from classifier.learning.llm.client import Busy, ChatClient, ChatConnection, NoReply, ServiceError
 from classifier.learning.llm.dialects import FORMATS
@@ -169,14 +168,7 @@ def _decrypted(service: Service) -> str | None:
 
 def _checked_address(address: str) -> str:
     """Leads are shown the address, so it may hold nothing secret."""
-    try:
-        parts = urlsplit(address)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        (parts.hostname or "").encode("idna")
-    except ValueError:
-        sound = False
-    if not sound or not all("!" <= character <= "~" for character in address):
-        raise Invalid("address", "Give an address such as https://api.openai.com/v1.")
+    parts = outside_addresses.parse(address, example="https://api.openai.com/v1")
     if "@" in parts.netloc or "?" in address or "#" in address:
         raise Invalid(
             "address",
